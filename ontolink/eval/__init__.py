@@ -1,0 +1,1 @@
+"""Metrics, baselines, experiments and reports."""

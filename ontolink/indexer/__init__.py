@@ -1,0 +1,1 @@
+"""Ontologies in, an index folder out."""

@@ -1,0 +1,31 @@
+"""What a user can set about linking."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `Linker`, as a value that can be stored and sent to another process.
+
+    Attributes:
+        index: An index folder. None is HPO, built on first use.
+        model: A model's name or folder, the base URL of a vLLM server, or "none". None is this machine's default.
+        fast: Use the fitted encoder alone: no transformer and no language model.
+        nested: Also report terms inside a longer mention.
+        ask: "unsure" weighs the model's vote on unsure mentions; "all" asks about every one and takes its pick.
+        extract: Let the model propose further spans, in the note's own words.
+        k: How many candidates a mention has, and the model sees.
+        spelling: How misspelt words are repaired: "auto", "edit", "tblat", "both" or "none".
+        threshold: The least score to report. None is the index's own.
+    """
+
+    index: str | None = None
+    model: str | None = None
+    fast: bool = False
+    nested: bool = False
+    ask: Literal["unsure", "all"] = "unsure"
+    extract: bool = False
+    k: int = 5
+    spelling: str = "auto"
+    threshold: float | None = None

@@ -1,0 +1,38 @@
+"""The contract that every model back end keeps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """Which of `options` (concept labels, at most 19) does `mention` mean in `sentence`, if any?"""
+
+    mention: str
+    sentence: str
+    options: tuple[str, ...]
+
+
+class Model(Protocol):
+    """A language model that can be held to a grammar. A failure is a ModelError, never another method."""
+
+    name: str
+    """Identifies the weights, the adapter and the prompt: two models of one name give the same answers."""
+
+    def choose(self, questions: Sequence[Question]) -> list[tuple[float, ...]]:
+        """For each question, the probability of each option and, last, of "none". They sum to one."""
+
+    def generate(
+        self,
+        prompts: Sequence[str],
+        *,
+        max_tokens: int,
+        patterns: Sequence[str] | None = None,
+        temperature: float = 0.0,
+        seed: int = 0,
+    ) -> list[str]:
+        """One answer to each prompt: free text, or text held to that prompt's regular expression."""
+
+    def close(self) -> None:
+        """Release connections and memory."""

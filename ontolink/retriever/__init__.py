@@ -1,0 +1,1 @@
+"""A phrase in, its nearest concepts out."""
