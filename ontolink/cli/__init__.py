@@ -1,1 +1,56 @@
-"""The command line."""
+"""The `ontolink` command.
+
+Each command is a module with `add_parser(subparsers)`, which sets `run` to a function from the parsed arguments to the
+exit status. Heavy imports belong inside that function, so that `--help` stays quick.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from ontolink import __version__
+from ontolink.cli import eval, experiment, index, link, report, runs, search, train
+from ontolink.cli.output import say
+from ontolink.errors import OntolinkError
+from ontolink.linker.corpus.faults import crash_report
+
+FAILED = 1
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ontolink", description="Find clinical findings in notes and link them to ontology concepts."
+    )
+    parser.add_argument("--version", action="version", version=f"ontolink {__version__}")
+    subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
+    for command in (index, link, search, train, eval, experiment, runs, report):
+        command.add_parser(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    args = build_parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        try:
+            status: int = args.run(args)
+            sys.stdout.flush()
+            return status
+        except KeyboardInterrupt:
+            say("interrupted")
+            return INTERRUPTED
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it once more at exit.
+            return BROKEN_PIPE
+        except (OntolinkError, OSError) as error:
+            say(" ".join([f"error: {error}", *getattr(error, "__notes__", ())]))
+        except Exception as error:
+            if os.environ.get("ONTOLINK_DEBUG"):
+                raise
+            print(crash_report(error), file=sys.stderr)
+        return FAILED

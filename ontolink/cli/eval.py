@@ -1,0 +1,2 @@
+def add_parser(subparsers: object) -> None:
+    """The `eval` command is not built yet."""

@@ -1,0 +1,1 @@
+"""Corpus runs: notes are linked in batches, kept in the store as they finish, and resumed after a break."""
