@@ -1,0 +1,129 @@
+"""JSON Lines: one note a line, as input, output and gold alike."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from ontolink.errors import InputError
+from ontolink.formats import labels
+from ontolink.formats.columns import check_columns, find_columns
+from ontolink.formats.source import MAX_LINE_CHARS, NAME_THE_ENCODING, TOO_LONG, BadNote, Source
+from ontolink.formats.target import WriteOptions
+from ontolink.records import Candidate, Mention, Note
+
+# Programs that split on every Unicode line end would break a record at these.
+_LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+
+def note_to_json(note: Note, keep_text: bool = False) -> dict[str, Any]:
+    text = {"text": note.text} if keep_text else {}
+    return {"id": note.id, **text, "mentions": [_mention_to_json(mention) for mention in note.mentions]}
+
+
+def _mention_to_json(mention: Mention) -> dict[str, Any]:
+    return {
+        "concept_id": mention.concept_id,
+        "label": mention.label,
+        "spans": [list(span) for span in mention.spans],
+        "text": mention.text,
+        "status": mention.status,
+        "subject": mention.subject,
+        "score": float(mention.score),
+        "cue": mention.cue and list(mention.cue),
+        "subject_cue": mention.subject_cue and list(mention.subject_cue),
+        "decided_by": mention.decided_by,
+        "candidates": [
+            {"concept_id": found.concept_id, "label": found.label, "name": found.name, "score": float(found.score)}
+            for found in mention.candidates
+        ],
+    }
+
+
+def note_from_json(record: dict[str, Any]) -> Note:
+    """The inverse of `note_to_json`. A note that was written without its text has the text ""."""
+    text = record.get("text")
+    return Note(str(record["id"]), text or "", tuple(_mentions(record.get("mentions"), text)))
+
+
+def _mentions(records: Any, text: str | None) -> Iterator[Mention]:
+    try:
+        for record in records or ():
+            fields = {key.lower(): value for key, value in record.items() if value is not None}
+            if not {"concept_id", "spans"} & {key.lower() for key in record}:
+                raise KeyError("spans")
+            yield labels.mention_at(
+                text,
+                labels.concept_id(str(fields.get("concept_id", ""))),
+                map(_span, fields.get("spans", ())),
+                fields.get("text", ""),
+                fields.get("status"),
+                fields.get("subject"),
+                label=fields.get("label"),
+                score=float(fields.get("score", 1.0)),
+                cue=_span(fields["cue"]) if "cue" in fields else None,
+                subject_cue=_span(fields["subject_cue"]) if "subject_cue" in fields else None,
+                decided_by=fields.get("decided_by"),
+                candidates=tuple(Candidate(**found) for found in fields.get("candidates", ())),
+            )
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise InputError('"mentions" is not a list like [{"concept_id": "HP:0001250", "spans": [[3, 11]]}]') from None
+
+
+def _span(pair: Any) -> tuple[int, int]:
+    start, end = pair
+    if (start, end) != (int(start), int(end)):
+        raise ValueError
+    return int(start), int(end)
+
+
+def note_from_record(source: Source, line: int | None, number: int, record: Any) -> Note | BadNote:
+    """The file's nth note, from a JSON value whose fields may have any of the usual names."""
+    if not isinstance(record, dict):
+        return source.bad(line, 'a note is a JSON object, like {"id": "n1", "text": "..."}')
+    names, values = tuple(record), list(record.values())
+    found = find_columns(names, source.options)
+    try:
+        check_columns(names, found, source.options)
+    except InputError as error:
+        return source.bad(line, error)
+    id = values[found["id"]] if "id" in found else source.numbered(number)
+    text = values[found["text"]] if "text" in found else None
+    mentions = next((value for name, value in record.items() if name.lower() == "mentions"), None)
+    if isinstance(id, float) and id.is_integer() and abs(id) < 2**53:
+        id = int(id)
+    if type(id) not in (str, int):
+        return source.bad(line, "the ID is not a string or a whole number")
+    if not isinstance(text, str) and not (text is None and mentions is not None and source.options.labels_only):
+        return source.bad(line, 'the note has no string named "text"; name another field with --text-column')
+    return source.note(line, str(id), text or "", _mentions(mentions, text))
+
+
+def read(source: Source) -> Iterator[Note | BadNote]:
+    number = 0
+    for line, content in enumerate(source.lines(), 1):
+        if content.isspace():
+            continue
+        number += 1
+        if len(content) > MAX_LINE_CHARS:
+            yield source.bad(line, TOO_LONG)
+            continue
+        try:
+            # Files that were joined end to end keep a byte order mark at each seam.
+            record = json.loads(content.lstrip("\ufeff"), strict=False)
+        except (ValueError, RecursionError) as error:
+            place = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+            yield source.bad(line, f"not valid JSON{place}" + (f"; {NAME_THE_ENCODING}" if "\0" in content else ""))
+        else:
+            yield note_from_record(source, line, number, record)
+
+
+def json_line(value: Any) -> str:
+    line = json.dumps(value, ensure_ascii=False)
+    for character, escape in _LINE_ENDS.items():
+        line = line.replace(character, escape)
+    return line + "\n"
+
+
+def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
+    for note in notes:
+        out.write(json_line(note_to_json(note, options.keep_text)))

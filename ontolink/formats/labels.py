@@ -1,0 +1,67 @@
+"""Checks on the mentions that come with a note: gold labels, given spans and earlier results."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, get_args
+
+from ontolink.errors import InputError
+from ontolink.records import Mention, Span, Status, Subject, text_at
+
+EMPTY = {"", "-", "-1", "na", "n/a", "none", "null", "nan"}
+_IRI = re.compile(r"(?:https?://\S+/obo/)?([A-Za-z]+)_(\d+)|https?://snomed\.info/id/(\d+)")
+
+
+def concept_id(value: str) -> str | None:
+    """An ID as the index spells it: "HP:0000118" for "HP_0000118" and for its IRI. None for "NA" and the like."""
+    value = value.strip()
+    if match := _IRI.fullmatch(value):
+        return match[3] or f"{match[1]}:{match[2]}"
+    return None if value.lower() in EMPTY else value
+
+
+def concept_ids(value: str) -> list[str | None]:
+    """The IDs of a composite mention, such as "D001943|D010051". Never empty."""
+    return [concept_id(part) for part in re.split(r"[|+;,]", value) if part.strip()] or [None]
+
+
+def mention_at(
+    text: str | None,
+    concept: str | None,
+    spans: Iterable[Span],
+    quoted: str = "",
+    status: str | None = None,
+    subject: str | None = None,
+    **fields: Any,
+) -> Mention:
+    """A mention whose spans lie in the note and hold the `quoted` words. `text` is None where the note has none."""
+    spans = tuple(spans)
+    for start, end in spans:
+        if not 0 <= start < end or (text is not None and end > len(text)):
+            raise InputError(f"the span {start}-{end} is empty or lies outside the note")
+    if text is not None and spans:
+        if quoted and not same_words(quoted, text_at(text, spans)):
+            raise InputError(
+                f"the mention at {spans[0][0]}-{spans[-1][1]} quotes other words than the note has there; "
+                "offsets count characters from 0, and a Windows line end counts as two"
+            )
+        quoted = text_at(text, spans)
+    status, subject = _one_of(status, Status, "status"), _one_of(subject, Subject, "subject")
+    return Mention(concept, spans=spans, text=quoted, status=status, subject=subject, **fields)  # type: ignore[arg-type]
+
+
+def same_words(one: str, other: str) -> bool:
+    """Corpora quote loosely: in another case, or with other spaces and punctuation."""
+    return one == other or re.sub(r"\W+", "", one.casefold()) == re.sub(r"\W+", "", other.casefold())
+
+
+def _one_of(value: str | None, kind: Any, name: str) -> str:
+    choices = get_args(kind)
+    value = (value or "").strip().lower() or choices[0]
+    if value not in choices:
+        raise InputError(f"a mention's {name} is not one of {', '.join(choices)}")
+    return value
+
+
+def is_patients(mention: Mention, status: Status = "present") -> bool:
+    """Whether the mention says that the patient has this concept, or with "absent", lacks it."""
+    return mention.concept_id is not None and mention.subject == "patient" and mention.status == status

@@ -1,0 +1,129 @@
+"""Where results go: a file or folder that appears whole or not at all, readable by its owner only."""
+
+import glob
+import gzip
+import hashlib
+import io
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TextIO, cast
+
+from ontolink.errors import InputError
+
+MARKER = ".ontolink-output"
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    """`ancestors` gives the concepts above one, where the hierarchy is at hand."""
+
+    keep_text: bool = False
+    ontology: str = ""
+    release: str = ""
+    ancestors: Callable[[str], set[str]] | None = None
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a pipe, a device or an open descriptor, which is written to and never replaced."""
+    return path.as_posix().startswith(("/dev/std", "/dev/fd/")) or path.is_fifo() or path.is_char_device()
+
+
+def check_target(path: Path, folder: bool) -> None:
+    """Refuse a place that cannot be written, or only at the cost of somebody's files."""
+    if is_stream(path) and not folder:
+        return
+    if path.exists() and path.is_dir() != folder:
+        raise InputError(f"{path} is a {'file' if folder else 'folder'}, and this format is not; choose another --out")
+    above = next(parent for parent in path.resolve().parents if parent.exists())
+    if not above.is_dir() or not os.access(above, os.W_OK | os.X_OK):
+        raise InputError(f"cannot write {path}: {above} is not a folder that you may write to")
+    if folder and path.exists():
+        marker = path / MARKER
+        written = marker.stat().st_ctime_ns if marker.exists() else -1
+        if any(entry.lstat().st_ctime_ns > written for entry in path.iterdir()):
+            raise InputError(f"{path} holds files that ontolink did not write, or that were edited; choose a new --out")
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[Path]:
+    """A private place beside `path` to build it in. What a killed writer left there is removed."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{path.name[:50]}."
+    for left in path.parent.glob(f"{glob.escape(prefix)}*.partial/new"):
+        with suppress(OSError), FileLock(left.with_name("lock"), timeout=0):
+            shutil.rmtree(left.parent)
+    with (
+        tempfile.TemporaryDirectory(".partial", prefix, path.parent, ignore_cleanup_errors=True) as stage,
+        FileLock(Path(stage, "lock")),
+    ):
+        yield Path(stage, "new")
+
+
+def create(path: Path) -> IO[bytes]:
+    """A new file that only its owner can read."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+@contextmanager
+def binary_file(path: Path) -> Iterator[IO[bytes]]:
+    if is_stream(path):
+        with path.open("ab") as stream:
+            yield stream
+        return
+    zipped, path = path.suffix.lower() == ".gz", path.resolve()
+    with _staged(path) as new:
+        with create(new) as raw:
+            with ExitStack() as stack:
+                yield cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, raw, 0))) if zipped else raw
+            raw.flush()
+            os.fsync(raw.fileno())
+        new.replace(path)
+
+
+@contextmanager
+def text_file(path: Path | None) -> Iterator[TextIO]:
+    """UTF-8 with line ends as written. None is standard output."""
+    with ExitStack() as stack:
+        if path is None:
+            sys.stdout.flush()
+            if not hasattr(sys.stdout, "buffer"):
+                yield sys.stdout
+                return
+        raw = sys.stdout.buffer if path is None else stack.enter_context(binary_file(path))
+        text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="", write_through=True)
+        stack.callback(text.detach)
+        yield text
+
+
+@contextmanager
+def folder(path: Path) -> Iterator[Path]:
+    path = path.resolve()
+    with _staged(path) as new:
+        new.mkdir(0o700)
+        yield new
+        with create(new / MARKER) as marker:
+            marker.write(b"1\n")
+        check_target(path, folder=True)
+        if path.exists():
+            path.replace(new.with_name("old"))
+        new.replace(path)
+
+
+def free_name(folder: Path, note_id: str, suffix: str) -> Path:
+    """An unused file in the folder for this note. An ID that is no plain file name is made into one, with a hash."""
+    name = re.sub(r"^[.-]|[^\w.-]", "_", note_id)[:50]
+    if name != note_id or not name:
+        name += "-" + hashlib.sha256(note_id.encode(errors="replace")).hexdigest()[:10]
+    path = folder / f"{name}{suffix}"
+    while path.exists():
+        path = folder / f"{name}~{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:6]}{suffix}"
+    return path
