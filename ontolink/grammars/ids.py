@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
+
+from ontolink.grammars.trie import either, trie_pattern
 
 CURIE = re.compile(r"([A-Za-z][A-Za-z0-9_.-]*):([A-Za-z0-9_](?:[A-Za-z0-9_.-]*[A-Za-z0-9_])?)")
 SCTID = re.compile(r"[1-9][0-9]{5,17}")
@@ -91,34 +93,17 @@ def shape_pattern(ids: Iterable[str]) -> str:
     for stem, seen in sorted(lengths.items(), reverse=True):
         low, high = min(seen), max(seen)
         shapes.append(re.escape(stem) + (f"[0-9]{{{low}}}" if low == high else f"[0-9]{{{low},{high}}}"))
-    return _either(shapes)
+    return either(shapes)
 
 
 def every_id_pattern(ids: Iterable[str]) -> str:
-    """A regular expression that matches exactly these IDs, with shared beginnings written once."""
+    """A regular expression that matches exactly these IDs, with shared beginnings written once.
+
+    An ID that begins another is followed by a line end, so strip the answer: outlines-core does not reliably go on
+    past a complete match, and could never write the longer one.
+    """
     ordered = sorted(set(ids))
     if not ordered:
         raise ValueError("A pattern needs at least one ID.")
-    return _trie(ordered)
-
-
-def _trie(words: Sequence[str]) -> str:
-    """The pattern for sorted, distinct words.
-
-    A word that begins another is written as a greedy optional tail: outlines-core never goes on past an alternative
-    that is already complete.
-    """
-    if len(words) == 1:
-        return re.escape(words[0])
-    if not words[0]:
-        return f"({_trie(words[1:])})?"
-    heads_by_tail: dict[str, list[str]] = defaultdict(list)
-    for head, group in groupby(words, key=lambda word: word[0]):
-        heads_by_tail[_trie([word[1:] for word in group])].append(re.escape(head))
-    return _either(
-        [(heads[0] if len(heads) == 1 else f"[{''.join(heads)}]") + tail for tail, heads in heads_by_tail.items()]
-    )
-
-
-def _either(patterns: Sequence[str]) -> str:
-    return patterns[0] if len(patterns) == 1 else f"({'|'.join(patterns)})"
+    beginnings = {first for first, second in pairwise(ordered) if second.startswith(first)}
+    return trie_pattern(word + "\n" if word in beginnings else word for word in ordered)

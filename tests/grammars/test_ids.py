@@ -16,8 +16,8 @@ from ontolink.grammars.ids import (
     verhoeff_valid,
 )
 
-ALPHABET = "012:.-]^"
-IDS = st.text(ALPHABET, min_size=1, max_size=4)
+ALPHABET = "012:.-]^\n"
+IDS = st.text(ALPHABET.strip(), min_size=1, max_size=4)
 
 
 @pytest.mark.parametrize("digits", ["2363", "116680003", "404684003", "900000000000013009", "11000001102"])
@@ -74,7 +74,8 @@ def test_the_pattern_over_every_id_admits_those_and_no_other_in_python_and_in_ou
     pattern = every_id_pattern(ids)
     index = Index(pattern, Vocabulary(len(ALPHABET), {char: [token] for token, char in enumerate(ALPHABET)}))
     for text in ids | others | {text[:-1] for text in ids if len(text) > 1}:
-        assert bool(re.fullmatch(pattern, text)) == bool(admitted(index, text)) == (text in ids)
+        answer = text + "\n" * any(other != text and other.startswith(text) for other in ids)
+        assert bool(re.fullmatch(pattern, answer)) == bool(admitted(index, answer)) == (text in ids)
 
 
 def test_the_pattern_over_every_id_is_compact():
