@@ -1,0 +1,116 @@
+"""Brief, private connections to a store's file. DuckDB admits one writing process, or any number of reading ones."""
+
+import os
+import random
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+from filelock import FileLock
+
+from ontolink.errors import StoreError
+from ontolink.store import schema
+
+Connection = duckdb.DuckDBPyConnection
+
+WAIT_SECONDS = 60.0
+_QUIET_SECONDS = 3.0
+_IN_USE = (
+    "Could not set lock",
+    "already open in",
+    "already attached",
+)  # another process, the same on Windows, this one
+_CONFIG: dict = {
+    "threads": 1,
+    "memory_limit": "1GB",
+    "autoinstall_known_extensions": False,
+    "storage_compatibility_version": "v1.2.0",
+}
+_one_thread = threading.Lock()
+
+
+@contextmanager
+def transaction(path: Path, *, write: bool, wait: float) -> Iterator[Connection]:
+    """A connection whose changes are all kept or all dropped. It waits `wait` seconds for other users of the file."""
+    with _private(path), _connect(path, write, wait) as connection:
+        _check_version(connection, path)
+        connection.begin()
+        yield connection
+        connection.commit()
+
+
+def create(path: Path) -> None:
+    """Make an empty store unless there is a file with content. Other processes see either no store or a whole one."""
+    if _has_content(path):
+        return
+    lock = path.with_name(f"{path.name}.lock")
+    with _private(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            if not _has_content(path):
+                with TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as folder:
+                    draft = Path(folder) / "store"
+                    with _connect(draft, write=True, wait=0) as connection:
+                        connection.execute(f"BEGIN; {schema.CREATE} COMMIT; CHECKPOINT")
+                    draft.replace(path)
+        lock.unlink(missing_ok=True)
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
+
+
+@contextmanager
+def _private(path: Path) -> Iterator[None]:
+    """Keep new files to their owner, and turn failures into StoreErrors.
+
+    DuckDB makes its write-ahead log and spill files when it likes and has no setting for their mode, hence the umask.
+    """
+    with _one_thread:
+        umask = os.umask(0o077)
+        try:
+            yield
+        except (duckdb.OperationalError, duckdb.FatalException, OSError) as error:
+            raise StoreError(f"The store {path} cannot be used: {str(error).splitlines()[0]}") from None
+        except duckdb.Error as error:  # These quote the values that they failed on.
+            raise StoreError(f"The store {path} cannot be used: DuckDB raised {type(error).__name__}.") from None
+        finally:
+            os.umask(umask)
+
+
+def _connect(path: Path, write: bool, wait: float) -> Connection:
+    started, quiet = time.monotonic(), True
+    while True:
+        try:
+            # Without the prefix, DuckDB would open a CSV or SQLite file as if it were a database.
+            return duckdb.connect(f"duckdb:{path}", read_only=not write, config=_CONFIG)
+        except duckdb.Error as error:
+            if not any(words in str(error) for words in _IN_USE):
+                raise
+        waited = time.monotonic() - started
+        if waited >= wait:
+            raise StoreError(
+                f"Another program has kept the store {path} open for {wait:g} seconds. Close that DuckDB session, or "
+                "name another store with --db. Nothing that was stored is lost."
+            )
+        if quiet and waited > _QUIET_SECONDS:
+            quiet = False
+            warnings.warn(f"waiting up to {wait:g} seconds for another program to close {path}", stacklevel=1)
+        time.sleep(random.SystemRandom().uniform(0.01, 0.06))
+
+
+def _check_version(connection: Connection, path: Path) -> None:
+    try:
+        [(version,)] = connection.execute("SELECT version FROM ontolink_schema").fetchall()
+    except duckdb.CatalogException:
+        raise StoreError(f"{path} is a DuckDB file, but not an ontolink store. Name another with --db.") from None
+    if version != schema.VERSION:
+        raise StoreError(
+            f"The store {path} has schema version {version}, and this ontolink reads version {schema.VERSION}. "
+            "Upgrade ontolink, or name another store with --db."
+        )
