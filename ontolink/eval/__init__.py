@@ -1,1 +1,1 @@
-"""Metrics, baselines, experiments and reports."""
+"""Scores for any linker, the baselines that ours is compared with, and the experiments that compare them."""

@@ -1,0 +1,94 @@
+"""What kinds of error a run makes, and on which mentions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from ontolink.eval.metrics.matching import hits, match, overlap
+from ontolink.eval.metrics.pairs import Pair, Rules, concept_of
+from ontolink.records import Mention
+
+ERROR_KINDS = (
+    *("parent", "ancestor", "child", "descendant", "sibling", "unrelated"),
+    *("invalid_id", "wrong_status", "wrong_span", "missed", "spurious"),
+)
+
+
+def breakdown(pairs: Sequence[Pair], rules: Rules, trained_ids: Collection[str] = ()) -> dict[str, Any]:
+    """Errors by kind, distances of wrong concepts, recall by group of gold mentions, and confusions of status."""
+    hierarchy, is_live = rules.hierarchy, rules.ontology.is_live
+    kinds = dict.fromkeys(ERROR_KINDS, 0)
+    paths: Counter[int] = Counter()
+    depth_gaps: Counter[int] = Counter()
+    outcomes = []
+    for pair in pairs:
+        paired = hits(pair)
+        found = set(paired.values())
+        outcomes += [(mention, place in found) for place, mention in enumerate(pair.gold)]
+        for kind, gold, predicted in _errors(pair, paired):
+            if kind == "wrong_concept" and is_live(gold) and is_live(predicted):
+                kind = hierarchy.relation(predicted, gold)
+                depth_gaps[hierarchy.depth(predicted) - hierarchy.depth(gold)] += 1
+                paths.update(filter(None, [hierarchy.path_length(predicted, gold)]))
+            elif kind in ("wrong_concept", "spurious") and not is_live(predicted):
+                kind = "invalid_id"
+            kinds["unrelated" if kind == "wrong_concept" else kind] += 1
+    depths = ((hierarchy.depth(concept_of(m)), right) for m, right in outcomes if is_live(concept_of(m)))
+    shapes = (("discontinuous" if len(m.spans) > 1 else "continuous", right) for m, right in outcomes if m.spans)
+    seen = (("seen" if m.concept_id in trained_ids else "unseen", right) for m, right in outcomes if trained_ids)
+    return {
+        "kinds": kinds,
+        "path_length": {str(steps): times for steps, times in sorted(paths.items())},
+        "depth_difference": {str(steps): times for steps, times in sorted(depth_gaps.items())},
+        "by_depth": rates(depths, "recall"),
+        "by_shape": rates(shapes, "recall"),
+        "by_training": rates(seen, "recall"),
+        "status": _statuses(pairs),
+    }
+
+
+def rates(outcomes: Iterable[tuple[Any, bool]], name: str) -> dict[str, dict[str, float]]:
+    """For each group, in order, its size and, under `name`, the share of its outcomes that are true."""
+    groups = defaultdict(list)
+    for group, outcome in outcomes:
+        groups[group].append(outcome)
+    return {str(group): {"n": len(found), name: sum(found) / len(found)} for group, found in sorted(groups.items())}
+
+
+def _errors(pair: Pair, paired: dict[int, int]) -> Iterator[tuple[str, str, str]]:
+    """Each error's kind, gold concept and predicted concept. A miss and the prediction that explains it are one."""
+    found = set(paired.values())
+    missed = [mention for place, mention in enumerate(pair.gold) if place not in found]
+    extra = [mention for place, mention in enumerate(pair.predicted) if place not in paired]
+    for left, others in ((missed, pair.every_predicted), (extra, pair.every_gold)):
+        for mention in [m for m in left if any(_differ_in_presence(m, other) for other in others)]:
+            left.remove(mention)
+            yield "wrong_status", concept_of(mention), concept_of(mention)
+    for kind, explains in (
+        ("wrong_concept", lambda gold, other: overlap(gold.spans, other.spans)),
+        ("wrong_span", lambda gold, other: gold.concept_id == other.concept_id),
+    ):
+        for gold in list(missed):
+            if predicted := next((other for other in extra if explains(gold, other)), None):
+                missed.remove(gold)
+                extra.remove(predicted)
+                yield kind, concept_of(gold), concept_of(predicted)
+    yield from (("missed", concept_of(gold), "") for gold in missed)
+    yield from (("spurious", "", concept_of(predicted)) for predicted in extra)
+
+
+def _differ_in_presence(first: Mention, second: Mention) -> bool:
+    return (
+        first.concept_id == second.concept_id
+        and (first.status == "absent") != (second.status == "absent")
+        and (not first.spans or not second.spans or overlap(first.spans, second.spans))
+    )
+
+
+def _statuses(pairs: Sequence[Pair]) -> dict[str, dict[str, int]]:
+    """For mentions found with the right concept: gold status, then predicted status, then how often."""
+    table: dict[str, Counter[str]] = defaultdict(Counter)
+    for pair in pairs:
+        for position, place in match(pair.every_gold, pair.every_predicted, overlap).items():
+            table[pair.every_gold[place].status][pair.every_predicted[position].status] += 1
+    return {status: dict(row) for status, row in sorted(table.items())}
