@@ -18,7 +18,7 @@ def extraction_pattern(words: Sequence[str]) -> str:
     The words may come in any order, which keeps the automaton as small as the passage; `read_phrases` checks the
     order. The closing full stop keeps any complete answer from beginning another, which outlines-core needs.
     """
-    from outlines.types import Regex, either, to_regex, zero_or_more
+    from outlines.types.dsl import Regex, either, to_regex, zero_or_more
 
     word = Regex(trie_pattern([*words, *(word.lower() for word in words)]))
     return to_regex(either(word + zero_or_more(either(" ", SEPARATOR) + word), NOTHING) + END)

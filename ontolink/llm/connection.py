@@ -1,0 +1,136 @@
+"""HTTP to the servers that the user named, and to no other host."""
+
+import math
+import os
+import ssl
+import threading
+import time
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import httpx
+
+from ontolink.errors import ModelError
+
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 30.0
+CONNECT_SECONDS = 10.0
+KEY_VARIABLES = ("ONTOLINK_API_KEY", "VLLM_API_KEY")
+
+_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+
+
+class Connection:
+    """Takes turns among base URLs, and tries a failed request again on the next.
+
+    Proxies in the environment are ignored and redirects are refused. A server's own messages may quote a prompt, so
+    they are shown only for a request marked `public`.
+    """
+
+    def __init__(self, urls: Sequence[str], size: int) -> None:
+        self.urls = urls
+        self._turns = count()
+        self._client = httpx.Client(
+            headers=_authorization(),
+            limits=httpx.Limits(max_connections=size, max_keepalive_connections=size, keepalive_expiry=4),
+            verify=ssl.create_default_context(),
+            trust_env=False,
+            follow_redirects=False,
+        )
+
+    def send(
+        self,
+        path: str,
+        body: dict[str, Any] | None,
+        *,
+        seconds: float,
+        url: str | None = None,
+        attempts: int = ATTEMPTS,
+        public: bool = False,
+        given_up: threading.Event | None = None,
+    ) -> Any:
+        """The JSON that a POST of `body` brings, or a GET where there is no body. A time-out counts as two attempts."""
+        if self._client.is_closed:
+            raise ModelError("The model has been closed.")
+        turn, used = next(self._turns), 0
+        timeout = httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
+        while True:
+            base = url or self.urls[turn % len(self.urls)]
+            wait = FIRST_WAIT_SECONDS * 2**used
+            try:
+                response = self._client.request("POST" if body else "GET", base + path, json=body, timeout=timeout)
+                if response.is_success:
+                    return response.json()
+            except httpx.ConnectError as error:
+                failure = f"cannot be reached ({error}). Check the URL, and that the server is running"
+            except httpx.TimeoutException:
+                failure = (
+                    f"did not answer in {seconds:.3g} seconds. Raise ONTOLINK_TIMEOUT or lower ONTOLINK_CONCURRENCY"
+                )
+                used += 1
+            except httpx.RequestError as error:
+                failure = f"broke off the connection ({type(error).__name__})"
+            except (ValueError, RecursionError):
+                failure = "answered with something other than JSON"
+            else:
+                failure = _explain(response, public)
+                if response.status_code not in _PASSING_STATUSES:
+                    used = attempts
+                elif (asked := response.headers.get("Retry-After", "")).isdecimal():
+                    wait = min(float(asked), LONGEST_WAIT_SECONDS)
+            turn, used = turn + 1, used + 1
+            if used < attempts:
+                time.sleep(wait)
+            if used >= attempts or (given_up and given_up.is_set()):
+                raise ModelError(f"The model server at {base} {failure}.")
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def base_url(text: str) -> str:
+    """A server's URL without a closing slash, with /v1 added where it has no path."""
+    try:
+        url = httpx.URL(text.strip())
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) < 2**16:
+        raise ModelError("A model server's URL looks like http://127.0.0.1:8000/v1. Separate several with commas.")
+    if url.userinfo or url.query:
+        raise ModelError(f"A model server's URL is stored with each run. Put its key in {KEY_VARIABLES[0]} instead.")
+    return str(url.copy_with(path=url.path.rstrip("/") or "/v1"))
+
+
+def positive_setting(variable: str, default: float) -> float:
+    """A number from the environment."""
+    try:
+        value = float(os.environ.get(variable) or default)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < 1e6:
+        raise ModelError(f"{variable} must be a positive number under a million.")
+    return value
+
+
+def _authorization() -> dict[str, str]:
+    for variable in KEY_VARIABLES:
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise ModelError(f"{variable} holds a character that an API key cannot have.")
+            return {"Authorization": f"Bearer {key}"}
+    return {}
+
+
+def _explain(response: httpx.Response, public: bool) -> str:
+    status = f"answered HTTP {response.status_code}"
+    if response.status_code in (401, 403):
+        return f"{status}. Put its API key in {KEY_VARIABLES[0]}"
+    if 300 <= response.status_code < 400:
+        return f"{status}, a redirect. Notes go only to the host that you name, so give the final URL"
+    if response.status_code == 404:
+        return f"{status}. Check that the URL ends in /v1, and that the model is still served"
+    if "input_tokens" in response.text or "maximum context length" in response.text:
+        return f"{status}: a prompt is too long. Serve the model with a larger --max-model-len"
+    return f"{status}: {response.text[:300]!r}" if public else f"{status}. Its log has the cause"
