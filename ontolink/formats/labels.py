@@ -24,6 +24,11 @@ def concept_ids(value: str) -> list[str | None]:
     return [concept_id(part) for part in re.split(r"[|+;,]", value) if part.strip()] or [None]
 
 
+def corpus_ids(value: str) -> list[str | None]:
+    """The same for PubTator, BioC and brat, whose corpora write MeSH IDs bare or as "MeSH:"."""
+    return [id and re.sub(r"^(?i:mesh:)?(?=[CD]\d{6,9}$)", "MESH:", id) for id in concept_ids(value)]
+
+
 def mention_at(
     text: str | None,
     concept: str | None,
@@ -39,7 +44,7 @@ def mention_at(
         if not 0 <= start < end or (text is not None and end > len(text)):
             raise InputError(f"the span {start}-{end} is empty or lies outside the note")
     if text is not None and spans:
-        if quoted and not same_words(quoted, text_at(text, spans)):
+        if quoted and not same_words(quoted, text_at(text, spans)) and not _near_quote(text, spans, quoted):
             raise InputError(
                 f"the mention at {spans[0][0]}-{spans[-1][1]} quotes other words than the note has there; "
                 "offsets count characters from 0, and a Windows line end counts as two"
@@ -54,6 +59,16 @@ def same_words(one: str, other: str) -> bool:
     return one == other or re.sub(r"\W+", "", one.casefold()) == re.sub(r"\W+", "", other.casefold())
 
 
+def _near_quote(text: str, spans: tuple[Span, ...], quoted: str) -> bool:
+    """Whether the spans hold whole words, one of them quoted: "skin tag" for "skin tags". Shifted offsets cut words."""
+    for start, end in spans:
+        cut = any(edge and re.fullmatch(r"\w\w", text[edge - 1 : edge + 1]) for edge in (start, end))
+        if cut or text[start].isspace() or text[end - 1].isspace():
+            return False
+    one, other = (set(re.findall(r"\b\w{3,4}", words.casefold())) for words in (quoted, text_at(text, spans)))
+    return bool(one & other)
+
+
 def _one_of(value: str | None, kind: Any, name: str) -> str:
     choices = get_args(kind)
     value = (value or "").strip().lower() or choices[0]
@@ -65,3 +80,8 @@ def _one_of(value: str | None, kind: Any, name: str) -> str:
 def is_patients(mention: Mention, status: Status = "present") -> bool:
     """Whether the mention says that the patient has this concept, or with "absent", lacks it."""
     return mention.concept_id is not None and mention.subject == "patient" and mention.status == status
+
+
+def one_line(text: str) -> str:
+    """The text at the same length, with a space for each tab and each kind of line break."""
+    return re.sub("[\t-\r\x1c-\x1e\x85\u2028\u2029]", " ", text)

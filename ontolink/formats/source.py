@@ -4,12 +4,14 @@ import codecs
 import gzip
 import io
 import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, cast
 
@@ -56,6 +58,7 @@ class Source:
     def __init__(self, path: Path, id: str, stream: IO[bytes], options: ReadOptions) -> None:
         self.path, self.id, self.stream, self.options = path, id, stream, options
         self.name = "standard input" if path == STDIN else str(path)
+        self.count = count(1)  # Runs on over the sheets of a workbook.
 
     @cached_property
     def _decoded(self) -> Iterator[str]:
@@ -95,6 +98,16 @@ class Source:
                 size += len(piece)
         if pieces:
             yield "".join(pieces)
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The bytes for a library that jumps about in them. A pipe or a gzipped file goes through a nameless copy."""
+        if self.stream.seekable() and not isinstance(self.stream, gzip.GzipFile):
+            yield self.stream
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(self.stream, copy)
+            yield copy
 
     def bad(self, line: int | None, reason: object) -> BadNote:
         return BadNote(self.name, line, str(reason))

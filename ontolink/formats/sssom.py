@@ -1,0 +1,68 @@
+"""SSSOM: a literal mapping from each phrase to its concept."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterable
+from typing import TextIO
+
+from ontolink import __version__
+from ontolink.formats import curies
+from ontolink.formats.flat import row_writer
+from ontolink.formats.target import WriteOptions
+from ontolink.records import Mention, Note
+
+_COLUMNS = (
+    "subject_label predicate_id object_id object_label mapping_justification subject_type object_source "
+    "confidence comment"
+)
+_BUILT_IN = {
+    "obo": "http://purl.obolibrary.org/obo/",
+    "semapv": "https://w3id.org/semapv/vocab/",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "sssom": "https://w3id.org/sssom/",
+}
+
+
+def _row(mention: Mention, options: WriteOptions) -> list[str]:
+    """A phrase such as "no seizures" is related to its concept, and does not mean it."""
+    plain = (mention.status, mention.subject) == ("present", "patient")
+    return [
+        mention.text,
+        "skos:exactMatch" if plain else "skos:relatedMatch",
+        curies.curie(mention.concept_id, options) if mention.concept_id else "sssom:NoTermFound",
+        mention.label or "",
+        "semapv:CompositeMatching",
+        "rdfs literal",
+        f"obo:{options.ontology}",
+        f"{mention.score:.4f}" if mention.concept_id else "",
+        "" if plain else f"status: {mention.status}; subject: {mention.subject}",
+    ]
+
+
+def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
+    """The header lists the prefixes that the rows use, so the rows wait in a nameless file."""
+    curies.require_ontology(options, "SSSOM")
+    prefixes, digest = dict(_BUILT_IN), hashlib.sha256()
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="") as rows:
+        write_row = row_writer(rows, "\t")
+        write_row(_COLUMNS.split())
+        for mention in (mention for note in notes for mention in note.mentions if mention.text):
+            row = _row(mention, options)
+            prefixes.setdefault(prefix := curies.prefix_of(row[2]), curies.iri_prefix(prefix))
+            digest.update(json.dumps(row).encode())
+            write_row(row)
+        about = {
+            "mapping_set_id": uuid.uuid5(uuid.NAMESPACE_OID, digest.hexdigest()).urn,
+            "license": "https://w3id.org/sssom/license/unspecified",
+            "object_source_version": options.release or "unknown",
+            "mapping_tool": "ontolink",
+            "mapping_tool_version": __version__,
+        }
+        out.write("#curie_map:\n")
+        out.writelines(f"#  {json.dumps(prefix)}: {json.dumps(iri)}\n" for prefix, iri in sorted(prefixes.items()))
+        out.writelines(f"#{key}: {json.dumps(value)}\n" for key, value in about.items())
+        rows.seek(0)
+        shutil.copyfileobj(rows, out)
