@@ -1,20 +1,17 @@
 """The transformers back end, with outlines' automata as the constraint."""
 
-import copy
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 from outlines.types.dsl import to_regex
 from transformers import GenerationConfig
-from transformers.cache_utils import DynamicLayer
 
 from ontolink.errors import ModelError
 from ontolink.llm.backend import Answer, Backend, Request
 from ontolink.llm.masks import Automata, Steering
-from ontolink.llm.network import encode_prompts, load_network, logits_at
+from ontolink.llm.network import attach_adapter, encode_prompts, load_network, logits_at, read_prefix
 from ontolink.llm.prompts import CHOICE_INSTRUCTION
 from ontolink.llm.weights import Adapter, local_name, locate
 
@@ -35,8 +32,11 @@ class TransformersModel(Backend):
         self._lock = threading.Lock()
         self._adapter = adapter
         if adapter:
-            self._attach(adapter)
-        self._prefix, self._past = self._read_prefix()
+            self._network = attach_adapter(self._network, adapter)
+            self._merge()
+        with torch.no_grad():
+            openings = encode_prompts(self.tokenizer, [CHOICE_INSTRUCTION + word for word in ("Sentence", "Other")])
+            self._prefix = read_prefix(self._network, openings)
 
     def complete(self, requests: Sequence[Request]) -> list[Answer]:
         if self._network is None:
@@ -59,17 +59,13 @@ class TransformersModel(Backend):
         return [answers[at] for at in range(len(requests))]
 
     def close(self) -> None:
-        self._network = self._past = None
+        self._network = self._prefix = None
         if self.device == "cuda":
             torch.cuda.empty_cache()
 
     def _pick(self, requests: Sequence[Request], rows: list[list[int]]) -> list[Answer]:
         """One pass over the prompts, then a softmax over the tokens that the grammar allows."""
-        past, shared = None, len(self._prefix)
-        if self._past is not None and all(row[:shared] == self._prefix for row in rows):
-            past, rows = copy.deepcopy(self._past), [row[shared:] for row in rows]
-            past.batch_repeat_interleave(len(rows))
-        logits = logits_at(self._network, rows, [(at, len(row) - 1) for at, row in enumerate(rows)], past)
+        logits = logits_at(self._network, rows, [(at, len(row) - 1) for at, row in enumerate(rows)], self._prefix)
         answers = []
         for request, row in zip(requests, logits, strict=True):
             allowed = self._automata.guide(to_regex(request.choice)).get_tokens()
@@ -104,27 +100,6 @@ class TransformersModel(Backend):
             text = self.tokenizer.decode(written[:length], skip_special_tokens=True, clean_up_tokenization_spaces=False)
             answers.append(Answer(text, length == len(written)))
         return answers
-
-    def _read_prefix(self) -> tuple[list[int], Any]:
-        """The tokens that begin every question, and their keys and values if the architecture can share them."""
-        one, other = encode_prompts(self.tokenizer, [CHOICE_INSTRUCTION + word for word in ("Sentence", "Other")])
-        prefix = one[: next(at for at, token in enumerate(one) if token != other[at])]
-        with torch.no_grad():
-            output = self._network(input_ids=torch.tensor([prefix], device=self.device), use_cache=True)
-        past = getattr(output, "past_key_values", None)
-        plain = past is not None and {type(layer) for layer in getattr(past, "layers", ())} == {DynamicLayer}
-        return prefix, past if plain else None
-
-    def _attach(self, adapter: Adapter) -> None:
-        from peft import PeftModel
-
-        try:
-            self._network = PeftModel.from_pretrained(self._network, adapter.folder).eval()
-        except Exception as error:
-            raise ModelError(
-                f"The adapter in {adapter.folder} does not fit this model; it is for {adapter.base}."
-            ) from error
-        self._merge()
 
     def _merge(self) -> None:
         """Fold the adapter into the weights, where it costs nothing. In bfloat16 that would round it away."""

@@ -1,15 +1,21 @@
 """Loading a transformers model and turning prompts into its tokens, for answering and for tuning alike."""
 
+import copy
+import inspect
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.cache_utils import DynamicCache, DynamicLayer
 from transformers.utils import logging
 
 from ontolink.errors import ModelError
 from ontolink.llm.prompts import TEMPLATE_OPTIONS, chat
+from ontolink.llm.weights import Adapter
 
 
 def load_network(folder: Path) -> tuple[Any, Any]:
@@ -44,15 +50,62 @@ def encode_prompts(tokenizer: Any, prompts: Sequence[str]) -> list[list[int]]:
     return tokenizer(texts, add_special_tokens=False)["input_ids"]
 
 
-def logits_at(network: Any, rows: Sequence[Sequence[int]], places: Sequence[tuple[int, int]], past: Any = None) -> Any:
+@dataclass(frozen=True)
+class Prefix:
+    """Tokens that begin many prompts, with their keys and values."""
+
+    tokens: list[int]
+    cache: Any
+
+
+def read_prefix(network: Any, rows: Sequence[list[int]]) -> Prefix | None:
+    """Run the network over the beginning that all rows share. None if there is none, or it cannot be reused."""
+    shared = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*(row[:-1] for row in rows), strict=False))))
+    if not shared:
+        return None
+    tokens = rows[0][:shared]
+    output = network(input_ids=torch.tensor([tokens], device=network.device), use_cache=True, logits_to_keep=1)
+    for cache in output.values():
+        if isinstance(cache, DynamicCache) and {type(layer) for layer in cache.layers} == {DynamicLayer}:
+            return Prefix(tokens, cache)
+    return None
+
+
+def logits_at(
+    network: Any, rows: Sequence[list[int]], places: Sequence[tuple[int, int]], prefix: Prefix | None = None
+) -> Any:
     """The next-token logits after each (row, position), without computing those of other positions.
 
     Rows are padded on the right, where a causal model cannot see it, so no attention mask is needed.
     """
+    skipped, reuse = 0, {}
+    if prefix and all(row[: len(prefix.tokens)] == prefix.tokens for row in rows):
+        cache = copy.copy(prefix.cache)
+        cache.layers = [copy.copy(layer) for layer in cache.layers]
+        cache.batch_repeat_interleave(len(rows))
+        skipped, reuse = len(prefix.tokens), {_cache_argument(network): cache}
     width = max(map(len, rows))
-    tokens = torch.tensor([[*row, *[row[-1]] * (width - len(row))] for row in rows], device=network.device)
-    row_numbers, positions = torch.tensor(places, device=network.device).T
+    tokens = torch.tensor([(row + row[-1:] * (width - len(row)))[skipped:] for row in rows], device=network.device)
+    row_numbers, positions = torch.tensor([(row, at - skipped) for row, at in places], device=network.device).T
     kept, columns = positions.unique(return_inverse=True)
-    output = network(input_ids=tokens, past_key_values=past, use_cache=past is not None, logits_to_keep=kept)
+    logits = network(input_ids=tokens, use_cache=bool(reuse), logits_to_keep=kept, **reuse).logits
     # A few architectures ignore logits_to_keep.
-    return output.logits[row_numbers, positions if output.logits.shape[1] == width else columns].float()
+    return logits[row_numbers, positions if logits.shape[1] == tokens.shape[1] else columns].float()
+
+
+def attach_adapter(network: Any, adapter: Adapter, *, trainable: bool = False) -> Any:
+    """The network with a LoRA adapter on it."""
+    from peft import PeftModel
+
+    try:
+        return PeftModel.from_pretrained(network, adapter.folder, is_trainable=trainable, local_files_only=True)
+    except Exception as error:
+        raise ModelError(
+            f"The adapter in {adapter.folder} is for {adapter.base}, and does not fit this model."
+        ) from error
+
+
+def _cache_argument(network: Any) -> str:
+    """transformers has renamed this argument within the supported versions."""
+    base = network.get_base_model() if hasattr(network, "get_base_model") else network
+    return "cache" if "cache" in inspect.signature(base.forward).parameters else "past_key_values"
