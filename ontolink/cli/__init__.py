@@ -14,7 +14,7 @@ from ontolink import __version__
 from ontolink.cli import eval, experiment, index, link, report, runs, search, train
 from ontolink.cli.output import say
 from ontolink.errors import OntolinkError
-from ontolink.linker.corpus.faults import crash_report
+from ontolink.linker.corpus.faults import withholding_text
 
 FAILED = 1
 INTERRUPTED = 130
@@ -38,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
-            status: int = args.run(args)
+            with withholding_text(f"in `ontolink {args.command}`"):
+                status: int = args.run(args)
             sys.stdout.flush()
             return status
         except KeyboardInterrupt:
@@ -49,8 +50,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             return BROKEN_PIPE
         except (OntolinkError, OSError) as error:
             say(" ".join([f"error: {error}", *getattr(error, "__notes__", ())]))
-        except Exception as error:
-            if os.environ.get("ONTOLINK_DEBUG"):
-                raise
-            print(crash_report(error), file=sys.stderr)
-        return FAILED
+            return FAILED

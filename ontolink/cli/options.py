@@ -72,6 +72,19 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--id-column", metavar="NAME", help="the column or key with the note's ID")
     group.add_argument("--text-column", metavar="NAME", help="the column or key with the note's text")
     group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: UTF-8)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Add the options that say where results go, and return their group."""
+    group = parser.add_argument_group("results")
+    group.add_argument("--out", "-o", metavar="FILE", type=Path, help="where they go (default: standard output)")
+    group.add_argument(
+        "--format",
+        metavar="NAME",
+        help="jsonl, csv, phenopackets, html and others (default: by the name of --out; on a terminal, table)",
+    )
+    return group
 
 
 def input_options_from(args: argparse.Namespace) -> dict[str, str]:
@@ -81,5 +94,6 @@ def input_options_from(args: argparse.Namespace) -> dict[str, str]:
         "id_column": args.id_column,
         "text_column": args.text_column,
         "encoding": args.encoding,
+        "sheet": args.sheet,
     }
     return {name: value for name, value in given.items() if value is not None}

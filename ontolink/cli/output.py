@@ -17,6 +17,10 @@ def say(message: str) -> None:
     print(f"ontolink: {printable(message)}", file=sys.stderr)
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns. Each cell stays on its line, and None is shown as a dash."""
     lines = [[printable(" ".join(str("-" if c is None else c).split())) for c in row] for row in [header, *rows]]

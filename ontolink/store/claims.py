@@ -38,4 +38,4 @@ class Claims:
         return False
 
     def _file(self, run_id: int) -> Path:
-        return self._store.with_name(f"{self._store.name}.{run_id}.lock")
+        return self._store.with_name(f".{self._store.name}.{run_id}.lock")

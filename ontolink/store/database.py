@@ -48,12 +48,12 @@ def create(path: Path) -> None:
     """Make an empty store unless there is a file with content. Other processes see either no store or a whole one."""
     if _has_content(path):
         return
-    lock = path.with_name(f"{path.name}.lock")
+    lock = path.with_name(f".{path.name}.lock")
     with _private(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock):
             if not _has_content(path):
-                with TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as folder:
+                with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
                     draft = Path(folder) / "store"
                     with _connect(draft, write=True, wait=0) as connection:
                         connection.execute(f"BEGIN; {schema.CREATE} COMMIT; CHECKPOINT")
@@ -79,6 +79,10 @@ def _private(path: Path) -> Iterator[None]:
             raise StoreError(f"The store {path} cannot be used: {str(error).splitlines()[0]}") from None
         except duckdb.Error as error:  # These quote the values that they failed on.
             raise StoreError(f"The store {path} cannot be used: DuckDB raised {type(error).__name__}.") from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's way to pass on Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
         finally:
             os.umask(umask)
 

@@ -13,10 +13,12 @@ _PAGE_NOTES = 5_000
 _PAGE_MENTIONS = 10_000
 _PAGE_CHARS = 5_000_000
 
-_ROW = f"""STRUCT(
-    note_index BIGINT, note_id VARCHAR, sha256 VARCHAR, chars INTEGER, text VARCHAR, mentions STRUCT({MENTION_FIELDS})[]
-)"""
-_UNPACK = f"CREATE OR REPLACE TEMP TABLE incoming AS SELECT unnest(?::JSON::{_ROW}[], max_depth := 2)"
+_ROW = "note_index BIGINT, note_id VARCHAR, sha256 VARCHAR, chars INTEGER, text VARCHAR"
+# The JSON comes in as a column: DuckDB would parse a constant while planning, value by value, which is far slower.
+_UNPACK = f"""
+CREATE OR REPLACE TEMP TABLE incoming AS
+SELECT unnest(from_json_strict(rows, '"STRUCT({_ROW}, mentions STRUCT({MENTION_FIELDS})[])[]"'), max_depth := 2)
+FROM unnest([?]) AS given(rows)"""
 _INSERT_NOTES = "INSERT INTO notes SELECT ?, note_index, note_id, sha256, chars, len(mentions), text FROM incoming"
 _INSERT_MENTIONS = """
 INSERT INTO mentions SELECT $run_id, * REPLACE (CASE WHEN $keep_text THEN text END AS text) FROM (

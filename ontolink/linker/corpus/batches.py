@@ -1,0 +1,36 @@
+"""Cutting a stream of notes into batches. The same notes are always cut in the same places."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ontolink.records import Note
+
+MAX_NOTES = 1_000
+
+
+class Work(NamedTuple):
+    """A batch of notes to link. `first_note` is the place of the first one in the run, from 0."""
+
+    first_note: int
+    notes: list[Note]
+
+    def digest(self) -> str:
+        """A hash of all that the linker is given."""
+        given = [(note.id, note.text, [repr(mention) for mention in note.mentions]) for note in self.notes]
+        return hashlib.sha256(json.dumps(given).encode()).hexdigest()
+
+
+def in_batches(notes: Iterable[Note], chars: int, given_spans: bool) -> Iterator[Work]:
+    """Batches that end at the note that takes them to `chars` characters. Marked spans are kept only if wanted."""
+    work, size = Work(0, []), 0
+    for note in notes:
+        work.notes.append(replace(note, mentions=()) if note.mentions and not given_spans else note)
+        size += len(note.text)
+        if size >= chars or len(work.notes) == MAX_NOTES:
+            yield work
+            work, size = Work(work.first_note + len(work.notes), []), 0
+    if work.notes:
+        yield work

@@ -1,0 +1,70 @@
+"""A corpus run's record in the store, from which it resumes."""
+
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from ontolink.errors import OntolinkError, StoreError
+from ontolink.linker.corpus.batches import Work
+from ontolink.records import Note
+from ontolink.store import PackedBatch, Store
+from ontolink.store.rows import Batch
+
+SAVE_SECONDS = 5.0
+SAVE_CHARS = 8_000_000
+
+
+class Journal:
+    """Takes up the unfinished run of a job, or starts one. Batches are saved every few seconds, many at a time."""
+
+    def __init__(self, store: Store, job: str, description: Mapping[str, Any], keep_text: bool, started: float) -> None:
+        self.run_id = store.start_run("link", description, keep_text=keep_text, job=job)
+        self._store = store
+        self._stored: deque[Batch] | None = None
+        self._notes = store.stored_notes(self.run_id)
+        self._unsaved: list[PackedBatch] = []
+        self._saved_at = started
+
+    def recall(self, work: Work) -> tuple[Batch, list[Note]] | None:
+        """The stored results for the next batch, if it is the very input that was linked before."""
+        if self._stored is None:
+            self._stored = deque(self._store.batches(self.run_id))
+        if not self._stored or self._stored[0].digest != work.digest():
+            return None
+        stored = islice(self._notes, len(work.notes))
+        notes = [found.with_text(note.text) for note, found in zip(work.notes, stored, strict=True)]
+        return self._stored.popleft(), notes
+
+    def drop_the_rest(self, recalled: int) -> None:
+        """Forget the stored batches after the first `recalled` notes: their input has changed or gone."""
+        if self._stored is None or self._stored:
+            self._store.truncate(self.run_id, recalled)
+
+    def add(self, packed: PackedBatch) -> None:
+        self._unsaved.append(packed)
+        if time.monotonic() - self._saved_at > SAVE_SECONDS or sum(len(b.rows) for b in self._unsaved) > SAVE_CHARS:
+            self.save()
+
+    def save(self) -> None:
+        batches, self._unsaved = self._unsaved, []
+        if batches:
+            now = time.monotonic()
+            self._store.add_batches(self.run_id, batches, seconds=now - self._saved_at)
+            self._saved_at = now
+
+    def finish(self, metrics: Mapping[str, Any]) -> None:
+        self._store.finish_run(self.run_id, seconds=time.monotonic() - self._saved_at, metrics=metrics)
+
+    def stop(self, error: BaseException) -> None:
+        """Keep what was linked, if the store still takes it, and record why the run ended."""
+        try:
+            with suppress(StoreError):
+                self.save()
+        finally:
+            reason = str(error) if isinstance(error, OntolinkError) else type(error).__name__
+            self._store.stop_run(
+                self.run_id, None if isinstance(error, KeyboardInterrupt | BrokenPipeError) else reason
+            )

@@ -1,0 +1,81 @@
+"""Writing a run's results, and making sure beforehand that no input will be written over."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from ontolink.errors import InputError
+from ontolink.formats import write_results
+from ontolink.formats.source import STDIN
+from ontolink.formats.target import text_file
+from ontolink.linker.corpus.worker import Task
+from ontolink.store import Store
+
+
+def write_batches(
+    outputs: Iterable[Any], out: Path | None, format: str, task: Task, description: Mapping[str, Any]
+) -> None:
+    """Write what `Task.render` made of each batch. A file appears only once the last batch is in it."""
+    if task.as_lines:
+        try:
+            with text_file(out) as file:
+                file.writelines(outputs)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise InputError(f"Cannot write {out or 'standard output'}: {error.strerror or error}.") from None
+        return
+    ontology: Any = (description["ontology"], description["release"])
+    if format.startswith("phenopackets"):
+        from ontolink.indexer.default import open_index
+
+        ontology = open_index(task.settings.index).ontology
+    write_results(chain.from_iterable(outputs), out, format=format, keep_text=task.keep_text, ontology=ontology)
+
+
+def protect_inputs(inputs: Sequence[Path], out: Path | None, db: Path | None) -> None:
+    """Refuse an output or a store that is an input under any name, or that would replace a file in an input folder."""
+    if out and db and (db.resolve().is_relative_to(out.resolve()) or _same(_file(out), _file(db))):
+        raise InputError(f"The output {out} would replace the store. Choose another --out or --db.")
+    targets = {"The output": _file(out or sys.stdout), "The store": _file(db) if db else None}
+    for path in inputs:
+        pair = [path.with_suffix(".txt"), path.with_suffix(".ann")] if path.suffix in (".txt", ".ann") else [path]
+        for name, target in targets.items():
+            if any(_same(target, _file(sys.stdin if each == STDIN else each)) for each in pair):
+                raise InputError(f"{name} would overwrite the input {path}. Choose another place for it.")
+        if out and path != STDIN:
+            if path.resolve().is_relative_to(out.resolve()):
+                raise InputError(f"The output {out} would overwrite the input {path}. Choose another --out.")
+            if path.is_dir() and _lies_in(out, path) and not _was_written(out, db):
+                raise InputError(f"The output {out} would overwrite a file in the input {path}. Choose another --out.")
+
+
+def _file(source: Path | IO[str]) -> os.stat_result | None:
+    """What identifies a regular file, if this is one."""
+    with suppress(OSError, ValueError):
+        found = os.stat(source if isinstance(source, Path) else source.fileno())
+        return found if stat.S_ISREG(found.st_mode) else None
+    return None
+
+
+def _same(one: os.stat_result | None, other: os.stat_result | None) -> bool:
+    return one is not None and other is not None and os.path.samestat(one, other)
+
+
+def _lies_in(out: Path, folder: Path) -> bool:
+    """Whether `out` exists and would be read with the folder, which may link to it."""
+    if not out.exists():
+        return False
+    real = out.resolve()
+    links = (path for path in folder.rglob("*") if path.is_symlink())
+    return any(real.is_relative_to(place.resolve()) for place in chain([folder], links))
+
+
+def _was_written(out: Path, db: Path | None) -> bool:
+    runs = Store(db, create=False).runs(kind="link") if db and db.exists() else []
+    return any(run.status == "complete" and run.description.get("output") == str(out.resolve()) for run in runs)

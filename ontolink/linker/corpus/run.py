@@ -1,0 +1,160 @@
+"""A corpus run from end to end: notes in, results out, and everything in the store."""
+
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ontolink.errors import OntolinkError
+from ontolink.formats import BadNote, check_output
+from ontolink.linker.corpus.batches import Work, in_batches
+from ontolink.linker.corpus.journal import Journal
+from ontolink.linker.corpus.output import write_batches
+from ontolink.linker.corpus.worker import Engine, Profile, Task, Worker, check_same_linker
+from ontolink.linker.settings import Settings
+from ontolink.records import Note
+from ontolink.store import Store
+from ontolink.store.rows import Batch
+
+
+@dataclass
+class Summary:
+    """How a run went.
+
+    `counts` has "notes", "mentions", "empty_notes", "bad_notes", "resumed_notes", "repeated_ids" (with a store), and
+    the model's "asked" and "changed".
+    """
+
+    description: dict[str, Any]
+    run_id: int | None = None
+    counts: Counter[str] = field(default_factory=Counter)
+    notices: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+def link_corpus(
+    notes: Iterable[Note | BadNote],
+    out: Path | None,
+    settings: Settings,
+    *,
+    store: Store | None = None,
+    sources: Sequence[str] = (),
+    format: str | None = None,
+    given_spans: bool = False,
+    keep_text: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    on_bad_note: Callable[[BadNote], None] = lambda bad: None,
+    on_progress: Callable[[int], object] = lambda notes: None,
+) -> Summary:
+    """Link notes in order and write the results to `out`, or to standard output.
+
+    With a store, an unfinished run of the same sources, output and settings is resumed as far as its notes are
+    unchanged.
+
+    Args:
+        sources: Where the notes come from, for the record.
+        workers: How many processes link. On Ray, None is as many as the cluster has cores.
+        ray: The address of a Ray cluster to link on.
+        on_progress: Called with the number of notes in each finished batch.
+    """
+    started = time.monotonic()
+    format = check_output(out, format, keep_text)
+    task = Task(settings, given_spans, keep_text, as_lines=format == "jsonl")
+    with closing(_engine(task, store, workers, ray)) as engine:
+        profile = engine.profile()
+        job = {"sources": list(sources), "output": out and str(out.resolve()), "given_spans": given_spans}
+        summary = Summary(profile.description | job)
+        journal = None
+        if store:
+            key = hashlib.sha256(json.dumps([profile.identity(), job, keep_text]).encode()).hexdigest()
+            journal = Journal(store, key, summary.description, keep_text, started)
+            summary.run_id = journal.run_id
+        run = _Run(task, engine, profile, journal, summary, on_bad_note, on_progress)
+        try:
+            with closing(run.outputs(notes)) as outputs:
+                write_batches(outputs, out, format, task, profile.description)
+            if store and journal:
+                summary.counts["repeated_ids"] = (
+                    store.repeated_ids(journal.run_id) if summary.counts["notes"] > 1 else 0
+                )
+                journal.finish(+summary.counts)
+        except BaseException as error:
+            if journal:
+                journal.stop(error)
+                if isinstance(error, OntolinkError) and summary.counts["notes"]:
+                    error.add_note("The same command resumes the run.")
+            raise
+    summary.seconds = time.monotonic() - started
+    return summary
+
+
+def _engine(task: Task, store: Store | None, workers: int | None, ray: str | None) -> Engine:
+    answers = store.answers if store else None
+    if ray:
+        from ontolink.linker.corpus.cluster import Cluster
+
+        index = task.settings.index and str(Path(task.settings.index).resolve())
+        return Cluster(replace(task, settings=replace(task.settings, index=index)), answers, ray, workers)
+    if workers and workers > 1:
+        from ontolink.linker.corpus.processes import Processes
+
+        return Processes(task, answers, workers)
+    return Worker(task, answers)
+
+
+@dataclass
+class _Run:
+    task: Task
+    engine: Engine
+    profile: Profile
+    journal: Journal | None
+    summary: Summary
+    on_bad_note: Callable[[BadNote], None]
+    on_progress: Callable[[int], object]
+
+    def outputs(self, notes: Iterable[Note | BadNote]) -> Generator[str | list[Note]]:
+        """Each batch's output, in order: first those that the store has, then new ones. It ends with all saved."""
+        batches = in_batches(self._good(notes), self.profile.batch_chars, self.task.given_spans)
+        if self.journal:
+            batches = yield from self._recalled(batches, self.journal)
+        for done in self.engine.link(batches):
+            check_same_linker(done, self.profile)
+            self.summary.notices += [notice for notice in done.notices if notice not in self.summary.notices]
+            self._count(done.packed.batch)
+            if self.journal:
+                self.journal.add(done.packed)
+            yield done.output
+        if self.journal:
+            self.journal.save()
+
+    def _recalled(self, batches: Iterator[Work], journal: Journal) -> Generator[str | list[Note], None, Iterator[Work]]:
+        """Yield the output of the batches that the store has, and return the others."""
+        for work in batches:
+            if not (recalled := journal.recall(work)):
+                batches = chain([work], batches)
+                break
+            batch, notes = recalled
+            self._count(batch)
+            self.summary.counts["resumed_notes"] += batch.notes
+            yield self.task.render(notes)
+        journal.drop_the_rest(self.summary.counts["resumed_notes"])
+        return batches
+
+    def _good(self, notes: Iterable[Note | BadNote]) -> Iterator[Note]:
+        for note in notes:
+            if isinstance(note, BadNote):
+                self.summary.counts["bad_notes"] += 1
+                self.on_bad_note(note)
+            else:
+                yield note
+
+    def _count(self, batch: Batch) -> None:
+        self.summary.counts.update({**batch.usage, "notes": batch.notes, "mentions": batch.mentions})
+        self.on_progress(batch.notes)

@@ -1,0 +1,123 @@
+"""Linking one batch. The same code runs in the command's own process, in worker processes and on Ray."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from ontolink.errors import OntolinkError
+from ontolink.formats.jsonl import json_line, note_to_json
+from ontolink.linker.corpus.batches import Work
+from ontolink.linker.corpus.faults import withholding_text
+from ontolink.linker.settings import Settings
+from ontolink.records import Note
+from ontolink.store.rows import PackedBatch, pack
+
+if TYPE_CHECKING:
+    from ontolink.llm.cache import Cache
+
+BATCH_CHARS = 100_000
+SLOW_BATCH_CHARS = 20_000
+"""For a model on this machine's CPU, so that progress shows and is saved every minute or so."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to do with every batch. With `as_lines` the results come back as JSON Lines, ready to be written."""
+
+    settings: Settings
+    given_spans: bool
+    keep_text: bool
+    as_lines: bool
+
+    def render(self, notes: list[Note]) -> str | list[Note]:
+        return "".join([json_line(note_to_json(note, self.keep_text)) for note in notes]) if self.as_lines else notes
+
+
+class Profile(NamedTuple):
+    """What a worker's linker turned out to be."""
+
+    description: dict[str, Any]
+    batch_chars: int
+
+    def identity(self) -> str:
+        """A hash of all that decides results. Where the index lies and where the model is served do not."""
+        settings = {**self.description["settings"], "index": None, "model": None}
+        deciding = {**self.description, "settings": settings, "device": None}
+        return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
+
+
+class Done(NamedTuple):
+    """A linked batch, serialised for the store and for the output."""
+
+    packed: PackedBatch
+    output: str | list[Note]
+    notices: list[str]
+    identity: str
+
+
+class Engine(Protocol):
+    """Somewhere to link batches."""
+
+    def profile(self) -> Profile:
+        """Start up, and describe the linker."""
+
+    def link(self, batches: Iterator[Work]) -> Iterator[Done]:
+        """Link batches in order, reading only a bounded number ahead."""
+
+    def close(self) -> None:
+        """Stop, dropping any batches in hand."""
+
+
+class Worker:
+    """A linker in this process."""
+
+    def __init__(self, task: Task, cache: "Cache | None") -> None:
+        from ontolink.linker.linker import Linker
+
+        self._task = task
+        self._linker = Linker.from_settings(task.settings)
+        try:
+            self._profile = Profile(self._linker.describe(), self._batch_chars())
+        except BaseException:
+            self._linker.close()
+            raise
+        if cache is not None and self._linker.model is not None:
+            from ontolink.llm.cache import CachedModel
+
+            self._linker.model = CachedModel(self._linker.model, cache, keep_text=task.keep_text)
+
+    def profile(self) -> Profile:
+        return self._profile
+
+    def link(self, batches: Iterator[Work]) -> Iterator[Done]:
+        return map(self.link_one, batches)
+
+    def link_one(self, work: Work) -> Done:
+        task, linker, before = self._task, self._linker, self._linker.usage.copy()
+        with withholding_text(f"in notes {work.first_note + 1} to {work.first_note + len(work.notes)}"):
+            found = linker.link_batch(work.notes, given_spans=task.given_spans)
+            notes = [Note(note.id, note.text, tuple(each)) for note, each in zip(work.notes, found, strict=True)]
+            usage = {**(linker.usage - before), "empty_notes": sum(not note.text.strip() for note in notes)}
+            packed = pack(notes, work.first_note, keep_text=task.keep_text, digest=work.digest(), usage=usage)
+            return Done(packed, task.render(notes), list(linker.notices), self._profile.identity())
+
+    def close(self) -> None:
+        self._linker.close()
+
+    def _batch_chars(self) -> int:
+        if self._linker.model is None:
+            return BATCH_CHARS
+        from ontolink.llm import is_url
+
+        on_cpu = not is_url(self._task.settings.model or "") and "gpu" not in self._linker.describe()["device"].lower()
+        return SLOW_BATCH_CHARS if on_cpu else BATCH_CHARS
+
+
+def check_same_linker(done: Done, profile: Profile) -> None:
+    if done.identity != profile.identity():
+        raise OntolinkError(
+            "The workers do not all have the same index, model and version of ontolink, so their results cannot be "
+            "mixed. Make them the same, and run the command again."
+        )
