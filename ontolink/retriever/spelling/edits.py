@@ -8,17 +8,14 @@ import numpy as np
 from ontolink.indexer.typos import CONFUSABLE
 from ontolink.retriever.spelling.letters import CODES, code_points, letter_codes
 
-# Negative log probabilities of an edit at a given place, the choice of letter included.
-_DROP = -log(0.30)
-_DROP_REPEATED = -log(0.60)
-_REPEAT = -log(0.12)
-_INSERT = -log(0.15 / 26)
-_SWAP = -log(0.15)
-_REPLACE = -log(0.12 / 26)
-_REPLACE_CONFUSABLE = -log(0.16 / 7)
-_FIRST_LETTER = 0.7
+# Roughly the negative log probability of an edit at a given place, the choice of letter included.
+_DROP, _DROP_REPEATED = 1.5, 0.5
+_INSERT, _REPEAT = 5.6, 2.3
+_REPLACE, _REPLACE_CONFUSABLE = 5.7, 3.8
+_SWAP = 1.6
+_FIRST_LETTER = 1.0
 # The cost of needing this many edits, for words of under 10 letters and for longer ones.
-_EDIT_COUNT = np.array([[0, 0.2, 1.2, 3.0, 5.0, 6.0], [0, 0.3, 0.9, 0.7, 0.7, 1.0]])
+_EDIT_COUNT = np.array([[0, 0, 0.2, 5, 5, 5], [0, 0, 1.0, -0.5, -1.5, -1.5]])
 
 
 def edit_costs(words: np.ndarray, typos: np.ndarray, distances: np.ndarray) -> np.ndarray:

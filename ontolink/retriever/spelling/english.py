@@ -17,9 +17,13 @@ _AMERICAN = (
     (r"(?<=\w{2}[aeo]l)l(?=ed$|ing|[eo]rs?$)", ""),
     (r"(?<=\w{3}og)ue(?=s?$)", ""),
     (r"(?<=fen)c(?=e)", "s"),
+    (r"^(enrol|fulfil|instal)(?=ment|s?$)", r"\1l"),
     (r"sulph", "sulf"),
     (r"(?<=m)oul(?=[dt])", "ol"),
 )
+
+# Not a short syllable that doubles its last letter: "dropped" is a word, and "droped" a misspelling.
+_UNDOUBLED = r"^(?![^aeiou]*[aeiou][^aeiouwxy]$).{2,}[^e]$"
 
 # An ending, what the base word ends in instead, and what the rest must look like.
 _INFLECTIONS = [
@@ -29,9 +33,9 @@ _INFLECTIONS = [
         ("es", "", r".{2}(?:[sxzo]|[cs]h)$"),
         ("ies", "y", r".[^aeiou]$"),
         ("ied", "y", r".[^aeiou]$"),
-        ("ed", "", r".{2}[^e]$"),
+        ("ed", "", _UNDOUBLED),
         ("ed", "e", r".{2}[^e]$"),
-        ("ing", "", r".{2}[^e]$"),
+        ("ing", "", _UNDOUBLED),
         ("ing", "e", r".{2}[^e]$"),
         ("ly", "", r".{2}(?:al|ous|ive|ed|ing|[ae]nt|ful|less|ar|ate|ior)$"),
     )

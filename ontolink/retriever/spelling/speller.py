@@ -19,12 +19,13 @@ METHODS = ("auto", "edit", "tblat", "both", "none")
 MIN_LETTERS = 4
 _BEST_METHOD = "edit"
 _MOST_REPAIRS = 3
-_LEAST_CONFIDENCE = 0.05
+_LEAST_CONFIDENCE = 0.02
 _BATCH = 2048
 
 # Costs are negative log probabilities.
-_MISSING_SPACE = 2.0
-_RIGHT_AS_IT_IS = 0.0
+_PART_OF_RUN = 3.0
+# The letter model has seen the very words that typos come from, so its costs are flattened.
+_NEW_WORD_BASE, _NEW_WORD_SLOPE = 6.0, 0.75
 _TBLAT_BASE, _TBLAT_SLOPE = 3.0, 7.0  # From the score that a pair falls short by to a cost.
 _TBLAT_SHARE = 0.2  # Of the cost, under "both".
 
@@ -105,10 +106,10 @@ class Speller:
         asking, rows, distances = near_words(tables, typos)
         costs = tables.costs[rows] + self._error_costs(tables.words[rows], typos[asking], distances)
         runs = word_runs(tables, typos)
-        run_costs = [sum(tables.costs.item(row) + _MISSING_SPACE for row in run) for _, run in runs]
+        run_costs = [sum(tables.costs.item(row) + _PART_OF_RUN for row in run) for _, run in runs]
         asking = np.concatenate((asking, np.array([at for at, _ in runs], int)))
         weights = np.exp(-np.concatenate((costs, run_costs)))
-        unchanged = np.exp(-word_costs(tables.letter_model, typos) - _RIGHT_AS_IT_IS)
+        unchanged = np.exp(-_NEW_WORD_BASE - _NEW_WORD_SLOPE * word_costs(tables.letter_model, typos))
         confidences = weights / (unchanged + np.bincount(asking, weights, len(typos)))[asking]
         likely = np.flatnonzero(confidences >= _LEAST_CONFIDENCE)
         repairs: dict[str, tuple[Repair, ...]] = {}
