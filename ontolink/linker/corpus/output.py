@@ -48,6 +48,8 @@ def protect_inputs(inputs: Sequence[Path], out: Path | None, db: Path | None) ->
         for name, target in targets.items():
             if any(_same(target, _file(sys.stdin if each == STDIN else each)) for each in pair):
                 raise InputError(f"{name} would overwrite the input {path}. Choose another place for it.")
+        if db and path.is_dir() and _lies_in(db, path) and not db.stat().st_size:  # It would be made into a store.
+            raise InputError(f"The store {db} would overwrite a file in the input {path}. Choose another --db.")
         if out and path != STDIN:
             if path.resolve().is_relative_to(out.resolve()):
                 raise InputError(f"The output {out} would overwrite the input {path}. Choose another --out.")
