@@ -62,8 +62,8 @@ def _mentions(text: str, lines: Lines) -> list[Mention]:
 def write(notes: Iterable[Note], folder: Path, options: WriteOptions) -> None:
     with create(folder / "annotation.conf") as file:
         file.write(_CONFIGURATION.encode())
-    for note in notes:
-        path = free_name(folder, note.id, ".txt")
+    for number, note in enumerate(notes, 1):
+        path = free_name(folder, note.id, number, ".txt")
         for name, content in ((path, note.text), (path.with_suffix(".ann"), "".join(_annotations(note)))):
             with create(name) as file:
                 file.write(content.encode(errors="replace"))

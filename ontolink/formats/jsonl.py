@@ -1,7 +1,9 @@
 """JSON Lines: one note a line, as input, output and gold alike."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from typing import Any, TextIO
 
 from ontolink.errors import InputError
@@ -55,7 +57,7 @@ def _mentions(records: Any, text: str | None) -> Iterator[Mention]:
                 text,
                 labels.concept_id(str(fields.get("concept_id", ""))),
                 map(_span, fields.get("spans", ())),
-                fields.get("text", ""),
+                str(fields.get("text", "")),
                 fields.get("status"),
                 fields.get("subject"),
                 label=fields.get("label"),
@@ -63,10 +65,14 @@ def _mentions(records: Any, text: str | None) -> Iterator[Mention]:
                 cue=_span(fields["cue"]) if "cue" in fields else None,
                 subject_cue=_span(fields["subject_cue"]) if "subject_cue" in fields else None,
                 decided_by=fields.get("decided_by"),
-                candidates=tuple(Candidate(**found) for found in fields.get("candidates", ())),
+                candidates=tuple(map(_candidate, fields.get("candidates", ()))),
             )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise InputError('"mentions" is not a list like [{"concept_id": "HP:0001250", "spans": [[3, 11]]}]') from None
+
+
+def _candidate(record: dict[str, Any]) -> Candidate:
+    return Candidate(record["concept_id"], record.get("label", ""), record.get("name", ""), float(record["score"]))
 
 
 def _span(pair: Any) -> tuple[int, int]:
@@ -80,6 +86,10 @@ def note_from_record(source: Source, line: int | None, number: int, record: Any)
     """The file's nth note, from a JSON value whose fields may have any of the usual names."""
     if not isinstance(record, dict):
         return source.bad(line, 'a note is a JSON object, like {"id": "n1", "text": "..."}')
+    if "passages" in record and "text" not in record:
+        from ontolink.formats.bioc import note_from_document
+
+        return note_from_document(source, line, record)
     names, values = tuple(record), list(record.values())
     found = find_columns(names, source.options)
     try:
@@ -89,7 +99,7 @@ def note_from_record(source: Source, line: int | None, number: int, record: Any)
     id = values[found["id"]] if "id" in found else source.numbered(number)
     text = values[found["text"]] if "text" in found else None
     mentions = next((value for name, value in record.items() if name.lower() == "mentions"), None)
-    if isinstance(id, float) and id.is_integer() and abs(id) < 2**53:
+    if isinstance(id, float | Decimal) and abs(float(id)) < 2**53 and id == int(id):
         id = int(id)
     if type(id) not in (str, int):
         return source.bad(line, "the ID is not a string or a whole number")
@@ -99,6 +109,15 @@ def note_from_record(source: Source, line: int | None, number: int, record: Any)
 
 
 def read(source: Source) -> Iterator[Note | BadNote]:
+    """A file with this suffix may still be one JSON list, or have its objects spread over several lines."""
+    if re.match(r"\s*(\[|\{[ \t]*[\r\n])", source.head):
+        from ontolink.formats import json_file
+
+        return json_file.read(source)
+    return read_lines(source)
+
+
+def read_lines(source: Source) -> Iterator[Note | BadNote]:
     number = 0
     for line, content in enumerate(source.lines(), 1):
         if content.isspace():

@@ -59,8 +59,8 @@ def _packets(notes: Iterable[Note], options: WriteOptions) -> Iterator[dict[str,
 
 
 def write(notes: Iterable[Note], folder: Path, options: WriteOptions) -> None:
-    for packet in _packets(notes, options):
-        with create(free_name(folder, packet["id"], ".json")) as file:
+    for number, packet in enumerate(_packets(notes, options), 1):
+        with create(free_name(folder, packet["id"], number, ".json")) as file:
             file.write(json.dumps(packet, indent=2).encode() + b"\n")
 
 

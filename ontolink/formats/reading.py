@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 from ontolink.errors import InputError
@@ -200,7 +201,14 @@ def _format_of(source: Source, named: bool) -> str:
         return "bioc"
     if source.options.text_column and not format:
         return "csv"
-    for line in head.splitlines()[:10]:
-        if {"id", "text"} <= find_columns(tuple(re.split("[\t,;|]", line[:1000])), source.options).keys():
-            return "csv"
-    return "text"
+    return "csv" if _starts_like_table(head, source.options) else "text"
+
+
+def _starts_like_table(head: str, options: ReadOptions) -> bool:
+    """Whether a line near the top names an ID column and a text column, and the next has such cells too."""
+    lines = [line[:1000] for line in head.splitlines()[:10] if line.strip()]
+    return any(
+        separator in below and {"id", "text"} <= find_columns(tuple(line.split(separator)), options).keys()
+        for line, below in pairwise(lines)
+        for separator in "\t,;|"
+    )

@@ -17,6 +17,7 @@ Record = tuple[int, dict[str, str]]
 EXCEL_SUFFIXES, PARQUET_SUFFIXES = (".xlsx", ".xlsm"), (".parquet", ".pq")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _SHEET_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NULL!", "#NUM!", "#ERROR!"}
+_TOTAL = re.compile(r"(?i)\s*(grand )?totals?:?\s*")
 _SPANS = re.compile(r"\[*\s*(?:\d{1,9}\s*[-,:]\s*\d{1,9}(?:[\s,;\[\]]+|$))*\]*")
 
 
@@ -81,12 +82,15 @@ def _records(
         line, found = row
         if not any(cell.strip() for cell in found) or tuple(cell.strip() for cell in found) == names:
             continue
+        cells_by_role = {role: found[place] if place < len(found) else "" for role, place in columns.items()}
+        if not cells_by_role.get("text") and _TOTAL.fullmatch(next(cell for cell in found if cell.strip())):
+            continue
         short = len(found) <= max(columns.get("id", 0), columns.get("text", 0))
         if not ragged and (short or "".join(found[len(names) :]).strip()):
             reason = f"the row has {len(found)} cells and the header {len(names)}"
             yield source.bad(line, f"{reason}; a cell that holds the separator or a line break needs quotes")
         else:
-            yield line, {role: found[place] if place < len(found) else "" for role, place in columns.items()}
+            yield line, cells_by_role
 
 
 def _no_header(source: Source, cells: list[list[str]]) -> str:

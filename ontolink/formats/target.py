@@ -118,12 +118,10 @@ def folder(path: Path) -> Iterator[Path]:
         new.replace(path)
 
 
-def free_name(folder: Path, note_id: str, suffix: str) -> Path:
-    """An unused file in the folder for this note. An ID that is no plain file name is made into one, with a hash."""
+def free_name(folder: Path, note_id: str, number: int, suffix: str) -> Path:
+    """An unused file for the nth note. An ID that is no plain file name is made into one, with a hash."""
     name = re.sub(r"^[.-]|[^\w.-]", "_", note_id)[:50]
     if name != note_id or not name:
         name += "-" + hashlib.sha256(note_id.encode(errors="replace")).hexdigest()[:10]
     path = folder / f"{name}{suffix}"
-    while path.exists():
-        path = folder / f"{name}~{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:6]}{suffix}"
-    return path
+    return folder / f"{name}~{number}{suffix}" if path.exists() else path

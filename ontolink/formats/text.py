@@ -9,8 +9,13 @@ from ontolink.records import Mention, Note
 _NOT_TEXT = f"this is not plain text; {NAME_THE_ENCODING}"
 
 
+def _is_not_text(source: Source) -> bool:
+    """Fixed-width exports pad text with NULs, but do not start with them."""
+    return "\0" in source.head.rstrip("\0\r\n")[:8] or source.head.startswith(("%PDF-", "{\\rtf"))
+
+
 def whole_note(source: Source) -> Note | BadNote:
-    if "\0" in source.head or source.head.startswith(("%PDF-", "{\\rtf")):
+    if _is_not_text(source):
         return source.bad(None, _NOT_TEXT)
     try:
         return source.note(None, source.id, source.text())
@@ -31,7 +36,7 @@ def phrase_note(source: Source, line: int, id: str, phrase: str, concept: str | 
 
 
 def read_phrases(source: Source) -> Iterable[Note | BadNote]:
-    if "\0" in source.head:
+    if _is_not_text(source):
         raise InputError(_NOT_TEXT)
     lines = ((line, phrase) for line, phrase in enumerate(source.lines(), 1) if phrase.strip())
     return (phrase_note(source, line, source.numbered(n), phrase) for n, (line, phrase) in enumerate(lines, 1))

@@ -48,9 +48,13 @@ def elements(chunks: Iterable[bytes] | Iterable[str], name: str) -> Iterator[tup
             yield from ready
             ready.clear()
         parser.Parse(b"", True)
-    except expat.ExpatError as error:
+    except UnicodeError:
+        raise
+    except (expat.ExpatError, LookupError, ValueError):  # The last two: an encoding that it lacks.
         yield from ready
-        raise InputError(f"not valid XML: {error}") from None
+        raise InputError(
+            f"not valid XML: {expat.ErrorString(parser.ErrorCode)} on line {parser.ErrorLineNumber}"
+        ) from None
     yield from ready
 
 
