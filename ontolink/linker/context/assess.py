@@ -1,0 +1,179 @@
+"""Puts the rules together for the mentions of one note."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+from ontolink.linker.context.after import cue_after
+from ontolink.linker.context.before import cue_before
+from ontolink.linker.context.forms import FORM_ROLES, Verdict, form_answer
+from ontolink.linker.context.inside import cue_inside, is_neutral
+from ontolink.linker.context.layout import Layout
+from ontolink.linker.context.lexicon import AFTER, BEFORE, PEOPLE, TOKEN, load_lexicon
+from ontolink.linker.context.sections import Section, Sections
+from ontolink.linker.context.sentence import SEPARATORS, Sentence
+from ontolink.linker.context.subject import find_subject, refers_to, topic
+from ontolink.records import Span, Status, Subject
+
+_WINDOW = 800
+"""A longer sentence is read in overlapping windows, at least this many characters to each side of a mention."""
+
+_BEFORE, _AFTER = frozenset(BEFORE), frozenset(AFTER)
+_NEW_STATEMENT = frozenset({"stop", "verb", "with", "colon", *BEFORE})
+_PRONOUNS = ("he ", "she ")
+_MAX_PRONOUN_CHAIN = 4
+
+
+class Context(NamedTuple):
+    """A mention's status and subject, with the spans of the words that set them."""
+
+    status: Status = "present"
+    subject: Subject = "patient"
+    cue: Span | None = None
+    subject_cue: Span | None = None
+
+
+_PLAIN = Context()
+
+
+def assess(text: str, mentions: Sequence[tuple[Span, ...]]) -> list[Context]:
+    """The context of each mention. It depends on the text and the mention's own spans, never on other mentions."""
+    if not mentions:
+        return []
+    reader = _Reader(text)
+    return [reader.context(spans) if spans else _PLAIN for spans in mentions]
+
+
+class _Reader:
+    """Reads the sentences of a note that hold mentions, each once."""
+
+    def __init__(self, text: str) -> None:
+        self._layout = Layout(text)
+        self._sections = Sections(self._layout)
+        self._lexicon = load_lexicon()
+        self._sentences: dict[Span, Sentence | None] = {}
+
+    def context(self, spans: tuple[Span, ...]) -> Context:
+        layout = self._layout
+        if len(spans) > 1:
+            spans = tuple(sorted(spans))
+        start, end = spans[-1]
+        number = layout.number(start)
+        bounds = self._bounds(number, start, end)
+        section = self._sections.at(start)
+        sentence = self._sentence(bounds, always=section is not None)
+        if sentence is None:
+            return _PLAIN
+        # A piece in an earlier sentence is a heading that supplies the organ.
+        pieces = [span for span in spans if span[1] > bounds[0]] or [spans[-1]]
+        if any(map(sentence.splits_phrase, pieces)) and not self._is_false_cue(sentence, pieces):
+            breaks = frozenset(position for span in pieces for position in span)
+            sentence = Sentence(layout.folded, bounds, self._lexicon, breaks)
+        places = [sentence.locate(span) for span in pieces]
+
+        status, cue = "present", None
+        if verdict := _status(sentence, places):
+            status = "absent" if verdict[0] == "normal" else verdict[0]
+            cue = sentence.span(verdict[1])
+        elif section and section.kind != "family":
+            status, cue = section.kind, section.heading
+        subject, subject_cue = self._subject(sentence, number, places, section)
+        return Context(cast(Status, status), cast(Subject, subject), cue, subject_cue)
+
+    def _bounds(self, number: int, start: int, end: int) -> Span:
+        first, last = self._layout.bounds(number)
+        if end > last:
+            last = self._layout.bounds(self._layout.number(min(end, len(self._layout.text)) - 1))[1]
+        if last - first > 3 * _WINDOW:
+            block = start - start % _WINDOW
+            return max(first, block - _WINDOW), min(last, block + 3 * _WINDOW)
+        return first, last
+
+    def _sentence(self, bounds: Span, always: bool) -> Sentence | None:
+        """The sentence within these bounds, or None if nothing in it could be a cue."""
+        sentence = self._sentences.get(bounds)
+        if sentence is None and (always or bounds not in self._sentences):
+            folded = self._layout.folded
+            if (
+                always
+                or folded.startswith(_PRONOUNS, bounds[0])
+                or not self._lexicon.triggers.isdisjoint(TOKEN.findall(folded, *bounds))
+            ):
+                sentence = Sentence(folded, bounds, self._lexicon)
+            self._sentences[bounds] = sentence
+        return sentence
+
+    @staticmethod
+    def _is_false_cue(sentence: Sentence, pieces: list[Span]) -> bool:
+        """Whether the phrase that runs into the mention is one like "normal pressure [hydrocephalus]"."""
+        first = sentence.locate(pieces[0])[0] + 1
+        return "stop" in sentence.roles[first] and sentence.words[first].startswith("normal")
+
+    def _subject(
+        self, sentence: Sentence, number: int, places: list[tuple[int, int]], section: Section | None
+    ) -> tuple[str, Span | None]:
+        heading = section.heading if section and section.kind == "family" else None
+        person = None
+        if heading or not PEOPLE.isdisjoint(sentence.present):
+            person = find_subject(sentence, places[0][0], places[-1][1])
+        elif "pronoun" in sentence.roles[1]:
+            person = ("pronoun", 1)
+        if person is None:
+            return ("family", heading) if heading else ("patient", None)
+        subject, unit = person
+        if subject == "pronoun":
+            return self._antecedent(number, sentence.roles[unit], heading)
+        if subject == "patient":
+            # In a family history, "mother reports deafness" is still about the family.
+            told = heading and "patient" not in sentence.roles[unit]
+            return ("family", heading) if told else ("patient", None)
+        return subject, sentence.span(unit)
+
+    def _antecedent(self, number: int, pronoun: frozenset[str], heading: Span | None) -> tuple[str, Span | None]:
+        """The relative of an earlier sentence that "he" or "she" stands for, or else the patient."""
+        for earlier in range(number - 1, max(number - 1 - _MAX_PRONOUN_CHAIN, -1), -1):
+            end = self._layout.bounds(earlier)[1]
+            sentence = self._sentence(self._bounds(earlier, end - 1, end), always=False)
+            if sentence is None:
+                break
+            if PEOPLE.isdisjoint(sentence.present):
+                if sentence.roles[1] == pronoun:
+                    continue
+                break
+            subject, unit = topic(sentence) or ("patient", 0)
+            if subject == "family":
+                same_sex = not pronoun.isdisjoint(sentence.roles[unit])
+                if (heading and same_sex) or refers_to(sentence, unit, pronoun):
+                    return subject, sentence.span(unit)
+            break
+        return "patient", None
+
+
+def _status(sentence: Sentence, places: list[tuple[int, int]]) -> Verdict | None:
+    """The cue for a mention whose pieces lie between these pairs of units. The last piece decides first."""
+    present = sentence.present
+    before, after = places[-1]
+    if ("colon" in present or not FORM_ROLES.isdisjoint(present)) and (answer := form_answer(sentence, before, after)):
+        return answer
+    leading, trailing = not _BEFORE.isdisjoint(present), not _AFTER.isdisjoint(present)
+    if not leading and not trailing:
+        return None
+    units = [unit for left, right in places for unit in range(left + 1, right)]
+    neutral = is_neutral(sentence, units)
+    return (
+        cue_inside(sentence, units, neutral)
+        or (cue_before(sentence, before, after, neutral) if leading else None)
+        or (cue_after(sentence, places[0][0], after, neutral) if trailing else None)
+        or (_first_piece(sentence, places, neutral) if len(places) > 1 else None)
+    )
+
+
+def _first_piece(sentence: Sentence, places: list[tuple[int, int]], neutral: bool) -> Verdict | None:
+    """A cue beside the first piece: "no [short] or wide [neck]", "[contractures] are not seen at the [knees]"."""
+    (before, after), last = places[0], places[-1][0]
+    between = sentence.roles[after : last + 1]
+    verdict = None
+    if all(map(_NEW_STATEMENT.isdisjoint, between)):
+        verdict = cue_before(sentence, before, after, neutral)
+    if not verdict and all(map(SEPARATORS.isdisjoint, between)) and not any("stop" in roles for roles in between):
+        verdict = cue_after(sentence, before, after, neutral)
+    return verdict if verdict and (neutral or verdict[0] != "normal") else None

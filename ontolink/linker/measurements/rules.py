@@ -1,0 +1,40 @@
+"""An ontology's rules for measurements: what is measured, and which concept an abnormal value means."""
+
+from functools import cache
+from typing import NamedTuple
+
+from ontolink.files import DATA
+from ontolink.linker.context.lexicon import TOKEN
+
+
+class Measure(NamedTuple):
+    """The concepts for the sides "low" and "high", in general and for a measurement made at birth."""
+
+    concepts: dict[str, str]
+    at_birth: dict[str, str]
+
+
+class Rules(NamedTuple):
+    """A value is abnormal from `sd` standard deviations on, or beyond `centile` on either side."""
+
+    measures: dict[tuple[str, ...], Measure]
+    first_words: frozenset[str]
+    sd: float
+    centile: float
+
+
+@cache
+def load_rules(ontology_name: str) -> Rules | None:
+    """The rules that ship for an ontology, or None if there are none."""
+    paths = {path.parent.name: path for path in DATA.glob("*/measurements.toml")}
+    if ontology_name not in paths:
+        return None
+    import tomllib
+
+    table = tomllib.loads(paths[ontology_name].read_text(encoding="utf-8"))
+    measures = {}
+    for entry in table["measure"]:
+        concepts = {side: entry[side] for side in ("low", "high") if side in entry}
+        for name in entry["names"]:
+            measures[tuple(TOKEN.findall(name))] = Measure(concepts, entry.get("at_birth", concepts))
+    return Rules(measures, frozenset(name[0] for name in measures), table["sd"], table["centile"])
