@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 from ontolink import __version__
-from ontolink.cli import eval, experiment, index, link, report, runs, search, train
+from ontolink.cli import ablate, eval, experiment, index, knowledge, link, report, runs, search, train
 from ontolink.cli.output import say
 from ontolink.errors import OntolinkError
 from ontolink.linker.corpus.faults import withholding_text
@@ -27,7 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"ontolink {__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
-    for command in (index, link, search, train, eval, experiment, runs, report):
+    for command in (index, link, search, train, eval, experiment, ablate, knowledge, runs, report):
         command.add_parser(subparsers)
     return parser
 

@@ -73,6 +73,13 @@ def not_absent(mentions: Iterable[Mention]) -> list[Mention]:
     return [mention for mention in mentions if mention.status != "absent"]
 
 
+def check_gold(gold: Sequence[Note], rules: Rules) -> None:
+    """Refuse gold that is labelled with another ontology, where every score would be 0."""
+    if not any(rules.ontology.is_live(concept_of(m)) for note in gold for m in rules.resolved(note.mentions)):
+        scope = f" below {', '.join(rules.roots)}" if rules.roots else ""
+        raise InputError(f"No gold ID is a concept of {rules.ontology.name}{scope}. Name the right index with --index.")
+
+
 def in_gold_order(gold: Sequence[Note], predicted: Sequence[Note]) -> list[Note]:
     """The prediction for each gold note. A note that the tool left out has no mentions."""
     for side, notes in (("gold", gold), ("predictions", predicted)):

@@ -1,0 +1,1 @@
+"""Running the same notes under several settings, and keeping each as a run."""

@@ -1,0 +1,74 @@
+"""Linking notes under any of the settings."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any
+
+from ontolink.eval.baselines import Baselines, Outcome
+from ontolink.eval.experiments.catalogue import SETTINGS
+from ontolink.linker.linker import Linker
+from ontolink.linker.settings import Settings
+from ontolink.llm.base import Model
+from ontolink.records import Note
+
+BATCH_CHARS = 200_000
+
+
+def link_all(linker: Linker, notes: Sequence[Note], given_spans: bool) -> list[Note]:
+    """The notes with the linker's mentions in place of their own."""
+    batches: list[list[Note]] = []
+    room = 0
+    for note in notes:
+        if room <= 0:
+            batches.append([])
+            room = BATCH_CHARS
+        batches[-1].append(note)
+        room -= len(note.text) + 1
+    found = (mentions for batch in batches for mentions in linker.link_batch(batch, given_spans))
+    return [replace(note, mentions=tuple(mentions)) for note, mentions in zip(notes, found, strict=True)]
+
+
+class Methods:
+    """Every setting but PhenoID, for one model and one choice of the linker's options. The caller closes the model."""
+
+    def __init__(self, settings: Settings, model: Model | None, count: str = "present") -> None:
+        self.settings, self.model, self._count = settings, model, count
+        self._linkers: dict[str, Linker] = {}
+
+    def run(self, setting: str, notes: Sequence[Note], given_spans: bool) -> Outcome:
+        match setting:
+            case "oracle":
+                return self.baselines.oracle(notes)
+            case "end-to-end":
+                return self.baselines.end_to_end(notes)
+            case "mention":
+                return self.baselines.mention(notes)
+            case "rag":
+                return self.baselines.rag(notes, given_spans, self.settings.k)
+            case "grammar":
+                return self.baselines.grammar(notes, given_spans)
+        return Outcome(link_all(self.linker(setting), notes, given_spans))
+
+    def describe(self, setting: str) -> dict[str, Any]:
+        """All that decides a setting's results."""
+        model = self.model.name if self.model and SETTINGS[setting].needs_model else None
+        return self.linker(setting).describe() | {"model": model}
+
+    def linker(self, setting: str) -> Linker:
+        """The linker of one of ontolink's own settings. The baselines search with that of "retrieval"."""
+        changes: dict[str, dict[str, Any]] = {
+            "retrieval": {"model": "none", "ask": "unsure", "extract": False},
+            "pick": {"model": self.model, "ask": "all"},
+            "shipped": {"model": self.model},
+        }
+        name = setting if setting in changes else "retrieval"
+        if name not in self._linkers:
+            self._linkers[name] = Linker(**asdict(self.settings) | changes[name])
+        return self._linkers[name]
+
+    @cached_property
+    def baselines(self) -> Baselines:
+        assert self.model
+        linker = self.linker("retrieval")
+        return Baselines(self.model, linker.index, linker.search_many, self._count)

@@ -1,0 +1,1 @@
+"""PhenoID (Weissenbacher et al.), as a trained baseline: a token tagger, then a classifier over concepts."""

@@ -1,0 +1,1 @@
+"""A store's experiments as one HTML file that needs nothing else."""

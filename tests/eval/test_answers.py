@@ -1,0 +1,67 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ontolink.eval.baselines.answers import read_findings
+from ontolink.eval.baselines.prompts import Prompts
+from ontolink.eval.ids import IdReader
+from ontolink.records import Note
+
+NOTE = Note("n", "Rash today. A second\nrash and a limp.")
+
+
+def read(tree, raw, form):
+    mentions, answer = read_findings(NOTE, raw, form, IdReader(tree))
+    return [(m.concept_id, m.spans) for m in mentions], answer.parsed, answer.bad_lines
+
+
+@pytest.mark.parametrize(
+    ("raw", "form", "found"),
+    [
+        ("rash | 2 | X:004\nlimp | 1 | X:555", "occurrence", [("X:004", ((21, 25),)), ("X:555", ((32, 36),))]),
+        ("| WORDS | OCCURRENCE | ID |\n|---|---|---|\n| limp | 1 | X:004 |", "occurrence", [("X:004", ((32, 36),))]),
+        ('```\n1. "Limp" | 1 | **X:004** (gait)\n```', "occurrence", [("X:004", ((32, 36),))]),
+        ("limp | X:004", "occurrence", [("X:004", ((32, 36),))]),
+        ("limp | 3 | X:004", "occurrence", [("X:004", ((32, 36),))]),
+        ("limp | 1 | X:004\nlimp | 1 | X:004\nlimp | 1 | X:0", "occurrence", [("X:004", ((32, 36),))]),
+        ("fever | 1 | X:004", "occurrence", [("X:004", ())]),
+        ("limp | 30 | 36 | X:004", "offsets", [("X:004", ((30, 36),))]),
+        ("limp | 32 | 99 | X:004\nrash | 4 | 0 | X:005", "offsets", [("X:004", ()), ("X:005", ())]),
+        ("- second rash | 1\n- limp", "extract", [(None, ((14, 25),)), (None, ((32, 36),))]),
+        ("NONE", "offsets", []),
+    ],
+)
+def test_findings_are_read_leniently(tree, raw, form, found):
+    assert read(tree, raw, form) == (found, True, 0)
+
+
+def test_what_cannot_be_read_is_counted(tree):
+    assert read(tree, "I cannot help with that.", "occurrence") == ([], False, 1)
+    assert read(tree, "", "extract") == ([], False, 0)
+    assert read(tree, "Here they are:\nlimp | 1 | X:004\nrash | 1 | unknown", "occurrence")[1:] == (True, 2)
+
+
+def test_offsets_far_into_a_long_note_are_read(tree):
+    note = Note("n", " " * 200_000 + "limp")
+    mentions, _ = read_findings(note, "limp | 200000 | 200004 | X:004", "offsets", IdReader(tree))
+    assert mentions[0].spans == ((200_000, 200_004),)
+
+
+@pytest.mark.parametrize("form", ["offsets", "occurrence", "extract"])
+def test_a_prompts_worked_example_is_right_and_can_be_read(tree, form):
+    prompt = Prompts(tree, ["X:004", "X:005"]).whole_note("text", form)
+    text, answer = prompt.split("Example note: ")[1].split("\n\n")[0].split("\nExample answer:\n")
+    mentions, _ = read_findings(Note("n", text), answer, form, IdReader(tree))
+    assert [text[slice(*mention.spans[0])] for mention in mentions] == ["term 4", "term 5"]
+    assert [mention.concept_id for mention in mentions] == ([None, None] if form == "extract" else ["X:004", "X:005"])
+
+
+pieces = st.sampled_from(["|", "\n", " ", "rash", "X:004", "1", "0", "40", "(", "\\", "²", "NONE", "-", "id", "\x00"])
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(pieces, max_size=25).map("".join), st.sampled_from(["offsets", "occurrence", "extract"]))
+def test_any_answer_gives_spans_inside_the_note(tree, raw, form):
+    mentions, answer = read_findings(NOTE, raw, form, IdReader(tree))
+    assert answer.raw == raw
+    assert all(0 <= start < end <= len(NOTE.text) for mention in mentions for start, end in mention.spans)
