@@ -165,7 +165,7 @@ def sctids(partition: str) -> Iterator[str]:
 
 
 def write_release(out: Path, concepts: int = 370_000, names: int = 1_000_000, seed: int = 0) -> None:
-    """`names` counts the distinct names of active concepts, and is met within a few percent."""
+    """`names` counts the distinct names of active concepts, and is met the better the larger the release is."""
     with ExitStack() as stack:
         Release(out, stack, concepts, names, seed).write(concepts)
 

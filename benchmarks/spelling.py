@@ -1,9 +1,10 @@
 """Compares the spelling methods: how many typos each repairs, how many right words it changes, and its speed.
 
     python benchmarks/spelling.py ARTICLES.jsonl [--ontology FILE] [--typos FILE] [--matrix FILE --cutoffs FILE]
+                                  [--names NAMES.jsonl]
 
 ARTICLES holds well-spelt text. `--typos` holds real misspellings in any form that `Speller.build(pairs=...)` reads;
-they are only measured on.
+they are only measured on. `--names` holds misspelt concept names, one to a note, each with its concept.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
+from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.indexer.sources import bundled_hpo, read_ontology
 from ontolink.indexer.typos import garble, misspell
 from ontolink.retriever.spelling import Speller
@@ -31,9 +33,25 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", text.lower())
 
 
-def ontology_words(source: Path) -> Counter[str]:
-    live = [concept for concept in read_ontology(source).concepts.values() if not concept.obsolete]
-    return Counter(word for c in live for name in (c.label, *(s.text for s in c.synonyms)) for word in words_of(name))
+def names_of(concept: Concept) -> list[list[str]]:
+    return [words_of(name) for name in (concept.label, *(synonym.text for synonym in concept.synonyms))]
+
+
+def ontology_words(ontology: Ontology) -> Counter[str]:
+    live = (concept for concept in ontology.concepts.values() if not concept.obsolete)
+    return Counter(word for concept in live for name in names_of(concept) for word in name)
+
+
+def restored_names(speller: Speller, ontology: Ontology, path: Path) -> float:
+    """The share of notes that become, word for word, a name of their concept when each word gets its best repair."""
+    right = []
+    for note in map(json.loads, path.read_text("utf-8").splitlines()):
+        words = words_of(note["text"])
+        repairs = zip(words, speller.repair(words), strict=True)
+        repaired = [part for word, found in repairs for part in (found[0].words if found else [word])]
+        concept_id = ontology.resolve(note["mentions"][0]["concept_id"])
+        right.append(concept_id is not None and repaired in names_of(ontology.concepts[concept_id]))
+    return sum(right) / len(right)
 
 
 def typo_sets(counts: Counter[str], running: list[str], real: Path | None) -> dict[str, list[tuple[str, str]]]:
@@ -72,10 +90,11 @@ def nearest_words(speller: Speller, counts: Counter[str], words: list[str]) -> l
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("articles", type=Path)
-    for option in ("--ontology", "--typos", "--matrix", "--cutoffs"):
+    for option in ("--ontology", "--typos", "--matrix", "--cutoffs", "--names"):
         parser.add_argument(option, type=Path)
     args = parser.parse_args()
-    counts = ontology_words(args.ontology or bundled_hpo())
+    ontology = read_ontology(args.ontology or bundled_hpo())
+    counts = ontology_words(ontology)
     with args.articles.open(encoding="utf-8") as lines:
         running = [word for line in lines for word in words_of(json.loads(line)["text"])]
     unknown = sorted(set(running) - counts.keys())
@@ -106,6 +125,10 @@ def main() -> None:
             changed = sum(answer in counts for answer in answers[0]) / len(unknown)
             shares = " | ".join(f"{share:.3f}" for share in (*right, changed))
             print(f"| {name} | {shares} | {seconds / first:.1f} ({seconds:.2f} s) |")
+        if args.names:
+            print(
+                f"\nNames restored word for word by the default method: {restored_names(plain, ontology, args.names):.3f}"
+            )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from pronto.parsers import OboJSONParser, OboParser, RdfXMLParser
 from ontolink.errors import OntologyError
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
 from ontolink.indexer.sources.defects import Defects
+from ontolink.indexer.sources.trim import trim_obo, trim_owl
 
 # Synonym types that the OBO Metadata Ontology names for all ontologies, which often use them without a label.
 _SHARED_TYPES = {
@@ -26,13 +27,6 @@ _SHARED_TYPES = {
     "OMO:0003005": "uk_spelling",
     "OMO:0003012": "abbreviation",
 }
-# Most syntax errors of published OBO files lie in cross-references and in clauses that no concept keeps.
-_KEPT_TAGS = (
-    b"id|name|def|synonym|is_a|alt_id|is_obsolete|replaced_by|consider"
-    b"|format-version|data-version|ontology|import|synonymtypedef"
-)
-_UNUSED_CLAUSE = re.compile(rb"^(?!(?:" + _KEPT_TAGS + rb"):)[\w-]+:.*", re.MULTILINE)
-_UP_TO_XREFS = re.compile(rb'^((?:synonym|def): *"(?:[^"\\\n]++|\\.)*"[^\[{!\r\n]*).*', re.MULTILINE)
 _OBO_IRI = re.compile(r"https?://purl\.obolibrary\.org/obo/([^/#_]+)_([^/#]+)")
 
 
@@ -41,7 +35,7 @@ def read_obo(data: bytes, file: str, defects: Defects) -> Ontology:
     data = data.lstrip()
     parsed = _parse(data, file, defects)
     declared = {kind.id: kind.description for kind in parsed.metadata.synonymtypedefs}
-    json_types = _json_synonym_types(data) if data.startswith(b"{") else {}
+    json_types, json_consider = _lost_in_json(data) if data.startswith(b"{") else ({}, {})
     declared = dict.fromkeys(json_types.values(), "") | declared
     concepts = {}
     for term in parsed._terms.entities.values():
@@ -70,20 +64,22 @@ def read_obo(data: bytes, file: str, defects: Defects) -> Ontology:
             _ids(term.alternate_ids),
             bool(term.obsolete),
             _ids(term.replaced_by),
-            _ids(term.consider),
+            _ids((*term.consider, *json_consider.get(concept_id, ()))),
         )
     return Ontology(_name(parsed.metadata.ontology or file), _release(parsed.metadata.data_version or ""), "", concepts)
 
 
 def _parse(data: bytes, file: str, defects: Defects) -> pronto.Ontology:
     parsed = pronto.Ontology(import_depth=0)
-    parser: Any = {b"<": RdfXMLParser, b"{": OboJSONParser}.get(data[:1], OboParser)(parsed)
+    readers: dict[bytes, tuple[Any, Any]] = {b"<": (RdfXMLParser, trim_owl), b"{": (OboJSONParser, bytes)}
+    reader, trim = readers.get(data[:1], (OboParser, trim_obo))
+    parser = reader(parsed)
     parser.symmetrize_lineage = lambda: None
-    if isinstance(parser, OboParser):
-        data = _UP_TO_XREFS.sub(rb"\1 []", _UNUSED_CLAUSE.sub(b"", data)) + b"\n"
     try:
+        if reader is OboParser and data and not re.search(rb"^(format-version:|\[Term\])", data, re.MULTILINE):
+            raise ValueError("it is in another format. A table's name must end in .csv, .tsv, .txt or .xlsx")
         with warnings.catch_warnings(action="ignore"):
-            parser.parse_from(io.BytesIO(data), threads=1)
+            parser.parse_from(io.BytesIO(trim(data)), threads=1)
     except (KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # A panic in fastobo's Rust code is no Exception.
@@ -93,15 +89,17 @@ def _parse(data: bytes, file: str, defects: Defects) -> pronto.Ontology:
     return parsed
 
 
-def _json_synonym_types(data: bytes) -> dict[tuple[str, str], str]:
-    """The type of each (term, synonym), which pronto loses in OBO-JSON."""
-    return {
-        (_compact(node["id"]), synonym["val"]): _compact(synonym["synonymType"])
-        for graph in json.loads(data)["graphs"]
-        for node in graph.get("nodes", ())
-        for synonym in (node.get("meta") or {}).get("synonyms", ())
-        if synonym.get("synonymType")
-    }
+def _lost_in_json(data: bytes) -> tuple[dict[tuple[str, str], str], dict[str, list[str]]]:
+    """What pronto loses in OBO-JSON: the type of each (term, synonym), and the terms to consider for each term."""
+    types, consider = {}, {}
+    for node in (node for graph in json.loads(data)["graphs"] for node in graph.get("nodes", ())):
+        concept_id, meta = _compact(node["id"]), node.get("meta") or {}
+        for synonym in meta.get("synonyms", ()):
+            if synonym.get("synonymType"):
+                types[concept_id, synonym["val"]] = _compact(synonym["synonymType"])
+        values = meta.get("basicPropertyValues", ())
+        consider[concept_id] = [value["val"] for value in values if value["pred"].endswith("#consider")]
+    return types, consider
 
 
 def _type_word(kind: str, declared: Mapping[str, str]) -> str:

@@ -72,12 +72,12 @@ def read_ids(path: Path) -> list[tuple[int, str]]:
     ids: list[tuple[int, str]] = []
     for line, cells in readings[0] if readings else ():
         words = [word for word in re.split(r'[\s,;|"]+', re.split(r"\s[#!]", " ".join(cells))[0]) if word]
-        shapes = [len(word) > 2 and bool(_ID_SHAPE.fullmatch(word)) for word in words]
-        if words and all(shapes):
+        shaped = [word for word in words if len(word) > 2 and _ID_SHAPE.fullmatch(word)]
+        if any(":" in word for word in shaped):  # Then B12 is part of a label.
+            ids += [(line, word) for word in shaped if ":" in word or (word.isdigit() and len(word) >= 6)]
+        elif shaped == words:
             ids += [(line, word) for word in words]
-        elif named := [word for word, shape in zip(words, shapes, strict=True) if shape and ":" in word]:
-            ids += [(line, word) for word in named]
-        elif words and (shapes[0] or ids):  # Before the first ID, a line of words is a title.
+        elif words[0] in shaped or ids:  # Before the first ID, a line of words is a title.
             ids.append((line, words[0]))
     return ids
 
