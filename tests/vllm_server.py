@@ -50,19 +50,20 @@ def wait_until_healthy(process, port, log):
 
 
 @contextlib.contextmanager
-def serve(venv, model=MODEL, port=None, adapter=None, backend="outlines"):
+def serve(venv, model=MODEL, port=None, adapter=None, backend="outlines", lora=False):
     """Yields the base URL of a server, and stops the server afterwards."""
     from ontolink.llm.in_process import PRIVATE_SETTINGS
 
     port = port or free_port()
     command = [
         *(venv / "bin" / "vllm", "serve", model, "--host", "127.0.0.1", "--port", str(port)),
-        *("--dtype", "bfloat16", "--max-model-len", "2048", "--enforce-eager"),
+        # bfloat16 is several times slower on a CPU that has no instructions for it.
+        *("--dtype", "float32", "--max-model-len", "2048", "--enforce-eager"),
         *("--structured-outputs-config", f'{{"backend": "{backend}"}}'),
+        *(["--enable-lora"] if lora or adapter else []),
+        *(["--lora-modules", f"{adapter.name}={adapter}"] if adapter else []),
     ]
-    if adapter:
-        command += ["--enable-lora", "--lora-modules", f"{adapter.name}={adapter}"]
-    environment = os.environ | CPU_SETTINGS | PRIVATE_SETTINGS
+    environment = os.environ | CPU_SETTINGS | PRIVATE_SETTINGS | {"VLLM_ALLOW_RUNTIME_LORA_UPDATING": str(int(lora))}
     with (
         tempfile.TemporaryFile("a+") as log,
         subprocess.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT) as process,
@@ -79,13 +80,14 @@ def main():
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--port", type=int)
     parser.add_argument("--adapter", type=Path, help="an adapter's folder, served under the folder's name")
+    parser.add_argument("--lora", action="store_true", help="let the tests load adapters into the running server")
     parser.add_argument("--backend", default="outlines", help="vLLM's structured-output back end")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     args = parser.parse_args()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     venv = Path(subprocess.check_output([Path(__file__).parents[1] / ".ci" / "vllm-env"], text=True).strip())
-    with serve(venv, args.model, args.port, args.adapter, args.backend) as url:
+    with serve(venv, args.model, args.port, args.adapter, args.backend, args.lora) as url:
         if args.command:
             variables = {URL_VARIABLE: url, PYTHON_VARIABLE: str(venv / "bin" / "python")}
             return subprocess.call(args.command, env=os.environ | variables)

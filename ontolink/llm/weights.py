@@ -56,7 +56,7 @@ def locate(spec: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     folder = Path(spec).expanduser()
-    if folder.is_dir():
+    if spec and folder.is_dir():
         if not _is_complete(folder):
             raise ModelError(f"{folder} does not hold a model: it needs config.json, a tokenizer and weights.")
         return folder.resolve()
