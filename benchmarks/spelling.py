@@ -126,9 +126,7 @@ def main() -> None:
             shares = " | ".join(f"{share:.3f}" for share in (*right, changed))
             print(f"| {name} | {shares} | {seconds / first:.1f} ({seconds:.2f} s) |")
         if args.names:
-            print(
-                f"\nNames restored word for word by the default method: {restored_names(plain, ontology, args.names):.3f}"
-            )
+            print(f"\nNames restored by the default method: {restored_names(plain, ontology, args.names):.3f}")
 
 
 if __name__ == "__main__":
