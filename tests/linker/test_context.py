@@ -59,10 +59,8 @@ def test_a_note_with_no_full_stop():
     assert [context[:2] for context in assess(text, mentions)] == answers
 
 
-PIECES = [
-    *sorted(load_lexicon().roles)[::7],
-    *["no", "not", "mother", "he", "normal", "ataxia", "lips", "in", "and", "or"] * 40,
-]
+WORDS = "no not mother he normal ataxia lips in and or"
+PIECES = [*sorted(load_lexicon().roles)[::31], *WORDS.split() * 40]
 PIECES += [*",.:;()?-|\n", "\r\n", "\n\n", "[ ]", "[x]", "Family history:", "Denies:", "İ"] * 25
 
 

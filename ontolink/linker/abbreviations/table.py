@@ -4,13 +4,12 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ontolink.linker.context.lexicon import read_sections
+from ontolink.linker.context.lexicon import ascii_words, read_sections
 from ontolink.records import Span
 
 _REACH = 100
 """Characters to each side in which context words count."""
 
-_SPLIT = bytes(code if chr(code).isalnum() and code < 128 else 32 for code in range(256))
 _WORD = re.compile(r"[^\W_]+")
 _PARAGRAPH = re.compile(r"\n\s*\n")
 _CODE_AFTER = re.compile(r"-?\d|[/-](?:CT|MS)\b|\s?[#@]|\s(?:gene|protein|et al)\b")
@@ -34,32 +33,29 @@ class Table:
         self._senses = senses
         self._also_words = also_words
         self.forms = frozenset(senses)
-        self._by_first_word: dict[bytes, list[str]] = {}
-        for form in sorted(senses, key=len, reverse=True):
-            self._by_first_word.setdefault(_WORD.findall(form)[0].encode(), []).append(form)
+        self._by_longest_word: dict[bytes, list[str]] = {}
+        for form in senses:
+            self._by_longest_word.setdefault(max(ascii_words(form).split(), key=len), []).append(form)
 
     def find(self, text: str) -> list[tuple[Span, str]]:
         """The span and long form of every abbreviation in a note that has one, in order and without overlaps."""
-        spaced = b" " + text.encode("ascii", "replace").translate(_SPLIT) + b" "
+        spaced = b" " + ascii_words(text) + b" "
         hits = []
-        for word in self._by_first_word.keys() & spaced.split():
-            needle = b" " + word + b" "
-            position = spaced.find(needle)
-            while position >= 0:
-                hits.append((position, word))
-                position = spaced.find(needle, position + 1)
+        for word in self._by_longest_word.keys() & set(spaced.split()):
+            for form in self._by_longest_word[word]:
+                needle = b" " + ascii_words(form) + b" "
+                start = -1
+                while (start := spaced.find(needle, start + 1)) >= 0:
+                    hits.append((start, -len(form), form))
         found = []
         end = 0
-        for start, word in sorted(hits):
-            if start < end or text[start - 1 : start].isalnum():
-                continue
-            for form in self._by_first_word[word]:
-                after = start + len(form)
-                if text.startswith(form, start) and not text[after : after + 1].isalnum():
-                    end = after
-                    if long := self.expand(form, text, start):
-                        found.append(((start, end), long))
-                    break
+        for start, _, form in sorted(hits):
+            after = start + len(form)
+            inside_word = text[start - 1 : start].isalnum() or text[after : after + 1].isalnum()
+            if start >= end and text.startswith(form, start) and not inside_word:
+                end = after
+                if long := self.expand(form, text, start):
+                    found.append(((start, end), long))
         return found
 
     def expand(self, short: str, text: str, position: int) -> str | None:

@@ -55,17 +55,15 @@ def _points_back(sentence: Sentence, cue: int, link: int) -> bool:
     """In "ataxia, absent reflexes" the cue belongs to what follows it."""
     if sentence.words[cue + 1] in ("of", "for", "-") and " " not in sentence.words[cue]:
         return False
+    if "last" in sentence.roles[cue]:
+        return bool(link) and "edge" in sentence.roles[cue + 1]
     if link:
         return "uncertain-after" not in sentence.roles[cue] or not sentence.is_word(cue + 1)
-    if sentence.words[cue] in ("vs", "vs .", "versus"):
+    if "between" in sentence.roles[cue]:
         return True
     if not SEPARATORS.isdisjoint(sentence.roles[cue - 1]):
         return False
-    return BEFORE.keys().isdisjoint(sentence.roles[cue]) or not sentence.is_word(cue + 1) or _ends_soon(sentence, cue)
-
-
-def _ends_soon(sentence: Sentence, cue: int) -> bool:
-    return sentence.words[cue + 1] in ("today", "throughout", "x")
+    return BEFORE.keys().isdisjoint(sentence.roles[cue]) or not sentence.is_word(cue + 1)
 
 
 def _shares_predicate(sentence: Sentence, joints: list[int], cue: int, link: int, neutral: bool) -> bool:
@@ -79,7 +77,7 @@ def _shares_predicate(sentence: Sentence, joints: list[int], cue: int, link: int
         return False
     if all(word in sentence.lexicon.neutral for word in sentence.words[last + 1 : link or cue]):
         return neutral
-    return "or" in roles[last] or not link or sentence.words[link] not in ("is", "was", "has")
+    return "or" in roles[last] or not link or "plural" in roles[link] or "copula" not in roles[link]
 
 
 def is_subject(sentence: Sentence, before: int, in_list: bool) -> bool:
@@ -88,7 +86,7 @@ def is_subject(sentence: Sentence, before: int, in_list: bool) -> bool:
     for unit in range(before, max(before - _MAX_REACH, 0), -1):
         roles = sentence.roles[unit]
         if "that" in roles or "open" in roles or ("stop" in roles and "verb" not in roles):
-            return sentence.words[unit] not in _OBJECT_STOPS
+            return "takes-object" not in roles
         if not SEPARATORS.isdisjoint(roles):
             if not in_list or "comma" in sentence.roles[unit - 1]:
                 return True
@@ -98,6 +96,3 @@ def is_subject(sentence: Sentence, before: int, in_list: bool) -> bool:
         elif own_item and ("preposition" in roles or "possessive" in roles):
             return "possessive" in roles and "edge" in sentence.roles[unit - 1]
     return True
-
-
-_OBJECT_STOPS = ("presents with", "presented with", "presenting with", "diagnosed with", "due to", "because")

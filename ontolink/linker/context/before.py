@@ -83,7 +83,7 @@ def _passes_phrase(sentence: Sentence, unit: int, path: _Path) -> bool:
     if path.joints:
         return "with" not in sentence.roles[unit] or path.joints[-1] != "and"
     if "possessive" in sentence.roles[unit]:
-        return not _FILLER.isdisjoint(sentence.roles[unit]) or "hypothetical-before" in sentence.present
+        return "hypothetical-before" in sentence.present
     return path.neutral and "with" not in sentence.roles[unit]
 
 
@@ -96,14 +96,16 @@ def _reaches(sentence: Sentence, cue: int, kind: str, path: _Path) -> bool:
         )
     if kind == "normal":
         if path.neutral:
-            return path.gap <= 3
+            return path.gap <= 3 and path.before - cue <= 14
         return not joints and not path.gap and "mild-praise" not in roles and not _said_of_previous(sentence, cue)
+    if kind == "uncertain" and any("confirms" in its for its in sentence.roles[path.after : path.after + 3]):
+        return False
     if "adjacent" in roles:
         return cue == path.before
     if "near" in roles:
         if not joints:
             return path.gap <= (1 if "not" in roles else 3)
-        if "absent-after" in roles and _said_of_previous(sentence, cue):
+        if "absent-after" in roles and "not" not in roles and _said_of_previous(sentence, cue):
             return False
         return path.before - cue < 12 and _is_alternative(sentence, path)
     if not joints:
@@ -169,7 +171,7 @@ def _asserted(sentence: Sentence, path: _Path) -> bool:
     following = roles[path.after]
     if "verb" in following:
         return "plural" not in following or "link" not in following or path.joints[0] == "comma"
-    return sentence.words[path.after] == "present" and len(path.joints) == 1
+    return len(path.joints) == 1 and (sentence.words[path.after] == "present" or "dates" in following)
 
 
 def _described(sentence: Sentence, path: _Path) -> bool:

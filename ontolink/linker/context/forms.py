@@ -21,7 +21,7 @@ def form_answer(sentence: Sentence, before: int, after: int) -> Verdict | None:
     unit = sentence.skip(colon, 1, _COLON)
     if unit == colon:
         # With no colon, only a last word counts, as in a table: "Tremor    no".
-        if words[unit] not in ("no", "none", "nil", "yes") or "edge" not in roles[unit + 1]:
+        if "bare-answer" not in roles[unit] or "edge" not in roles[unit + 1]:
             return None
     elif words[unit - 1] == "?" and "edge" in roles[unit]:
         return "uncertain", unit - 1
@@ -52,7 +52,7 @@ def _stands_alone(sentence: Sentence, unit: int) -> bool:
     if not sentence.words[unit].isalpha():
         return False
     next_question = ":" in sentence.words[unit + 2 : unit + 4]
-    return next_question or sentence.words[unit] in ("yes", "none", "never", "denied")
+    return next_question or "firm-answer" in sentence.roles[unit]
 
 
 def _box(sentence: Sentence, before: int, after: int) -> Verdict | None:

@@ -25,12 +25,20 @@ def cue_inside(sentence: Sentence, units: list[int], neutral: bool) -> Verdict |
                 neutral or "mild-praise" not in roles
             ):
                 return "normal", unit
-        elif ("not" in roles or (words[unit] == "no" and not place)) and place + 1 < len(units):
-            following = [words[other] for other in units[place + 1 :] if "filler" not in all_roles[other]]
-            if following and "adjacent" not in roles and _names_fault(sentence, following[0]):
+        elif ("not" in roles and "adjacent" not in roles) or words[unit] in ("no", "no evidence", "no history"):
+            leads = "not" in roles or all(words[other] in sentence.lexicon.neutral for other in units[:place])
+            if leads and _names_fault(sentence, units[place + 1 :]):
                 return "absent", unit
     return None
 
 
-def _names_fault(sentence: Sentence, word: str) -> bool:
-    return word in sentence.lexicon.abnormal or word.endswith(sentence.lexicon.disorder_endings)
+def _names_fault(sentence: Sentence, units: list[int]) -> bool:
+    """Whether the words name something amiss before any preposition: "ear pits", but not "response to pain"."""
+    lexicon = sentence.lexicon
+    for unit in units:
+        word = sentence.words[unit]
+        if word in lexicon.abnormal or word.endswith(lexicon.disorder_endings):
+            return True
+        if "carrier" not in sentence.roles[unit] and not _QUALIFIES.isdisjoint(sentence.roles[unit]):
+            break
+    return False

@@ -2,27 +2,42 @@
 
 import re
 from bisect import bisect_right
+from functools import cache
+from typing import NamedTuple
 
+from ontolink.linker.context.lexicon import read_words
 from ontolink.records import Span
 
 _SAME_LENGTH = (
     *[(dash, "-") for dash in "‐‑‒–−"],
-    *[(space, " ") for space in "\t\xa0\u2009\u202f\ufeff\u200b"],
+    *[(space, " ") for space in "_\t\xa0\u2009\u202f\ufeff\u200b"],
     *[(end, "\n") for end in "\r\x0b\x0c\x85\u2028\u2029"],
     *[("’", "'"), ("|", "¦"), ("—", "–"), (" - ", " – ")],
 )
 _DOTS = re.compile(r"\.\.\.+")
 _NUMBERED = re.compile(r"(?:\A|\n) *\d\d?\Z")
-_END = re.compile(r"[.;!?\n]\s*")
-_SHORTENED = re.compile(r"(?<![^\W_])(?:dr|mr|mrs|ms|vs|fig|figs|approx|neg|pos|poss|incl|st|al|e|e\.g|i|i\.e|h|b)\Z")
+# The empty group marks the ends that need no closer look: ";", "!" and a full stop after a long word.
+_END = re.compile(r"[.;!?\n](?!(?<=\.)\d)((?<=[;!])|(?<=[a-wyz)\]]\.)(?<=\S{5}\.)(?=\s))?\s*")
 _BULLET = re.compile(r"[-–*•·▪◦☐☑☒□■+\[]|\(?\d{1,2}[.)] |\(.?\)|[^\n:.,]{1,40}:")
-_OPEN_END = re.compile(
-    r"(?:[,(/-]|(?<![^\W_])(?:or|and|nor|of|for|with|without|in|to|the|a|an|any|his|her|has|had|have|is|was|are|were|"
-    r"be|been|denies|if|that|but|mild|severe|(?<![:?=–¦ ] )(?<![:?=–¦])no|not))\Z"
-)
-_OPEN_START = re.compile(r"(?:or|and|nor|of|for|in|is|was|are|were|be|been|out)\b")
-_LONE_ANSWER = re.compile(r"(?:no|none|yes|denied|denies|absent|present|negative|unknown) *(?:[.,\n]|\Z)")
 _FULL_LINE = 50
+
+
+class _Patterns(NamedTuple):
+    shortened: re.Pattern[str]
+    open_end: re.Pattern[str]
+    open_start: re.Pattern[str]
+    lone_answer: re.Pattern[str]
+
+
+@cache
+def _patterns() -> _Patterns:
+    any_of = {title: "|".join(map(re.escape, words)) for title, words in read_words("english/parts.txt").items()}
+    return _Patterns(
+        re.compile(rf"\b(?:{any_of['shortened']})\Z"),
+        re.compile(rf"(?:[,(/-]|(?<![:?=–¦ ] )(?<![:?=–¦])\b(?:{any_of['open-ends']}))\Z"),
+        re.compile(rf"(?:{any_of['open-starts']})\b"),
+        re.compile(rf"(?:{any_of['lone-answers']}) *(?:[.,\n]|\Z)"),
+    )
 
 
 def fold(text: str) -> str:
@@ -38,9 +53,11 @@ class Layout:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self._is = _patterns()
         self.folded = folded = fold(text)
         self.starts = [len(folded) - len(folded.lstrip())]
-        self.starts += [end.end() for end in _END.finditer(folded, self.starts[0]) if self._closes(*end.span())]
+        ends = _END.finditer(folded.rstrip(), self.starts[0])
+        self.starts += [end.end() for end in ends if end.lastindex or self._closes(*end.span())]
         self.starts.append(len(text) + 1)
 
     def number(self, position: int) -> int:
@@ -63,11 +80,11 @@ class Layout:
                 return not folded[end].isdigit()
             if folded[start - 1 : start].isdigit():
                 return not _NUMBERED.search(folded, max(start - 8, 0), start)
-            return folded[start - 1 : start] != "." and not _SHORTENED.search(folded, max(start - 6, 0), start)
+            return folded[start - 1 : start] != "." and not self._is.shortened.search(folded, max(start - 6, 0), start)
         if mark == "?":
             breaks = folded.count("\n", start, end)
             asked = folded[start - 1 : start].isalnum()
-            return breaks > 1 or ((asked or breaks == 1) and not _LONE_ANSWER.match(folded, end))
+            return breaks > 1 or ((asked or breaks == 1) and not self._is.lone_answer.match(folded, end))
         return mark != "\n" or not self._wrapped(start, end)
 
     def _wrapped(self, start: int, end: int) -> bool:
@@ -77,18 +94,20 @@ class Layout:
             return False
         line = folded[max(start - 200, 0) : start].rpartition("\n")[2].rstrip()
         if line.endswith(":"):
-            return bool(_LONE_ANSWER.match(folded, end))
+            return bool(self._is.lone_answer.match(folded, end))
         if _BULLET.match(folded, end):
             return False
         following = self.text[end : end + 200].partition("\n")[0]
-        if _OPEN_END.search(line, max(len(line) - 8, 0)):
+        if self._is.open_end.search(line, max(len(line) - 8, 0)):
             # In a table, "no" is the row's answer.
-            return not (line.endswith(" no") and (following[:2].istitle() or line.endswith("  no")))
+            return not (line.endswith(" no") and following[:2].istitle())
         if following.isupper():
-            return len(line) >= _FULL_LINE or bool(_OPEN_START.match(folded, end))
+            return len(line) >= _FULL_LINE or bool(self._is.open_start.match(folded, end))
         if following[0].isupper():
             return False
-        return len(line) >= _FULL_LINE or bool(_OPEN_START.match(folded, end)) or self._unfinished(line, following)
+        return (
+            len(line) >= _FULL_LINE or bool(self._is.open_start.match(folded, end)) or self._unfinished(line, following)
+        )
 
     @staticmethod
     def _unfinished(line: str, following: str) -> bool:

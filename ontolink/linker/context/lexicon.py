@@ -8,26 +8,35 @@ from typing import NamedTuple
 from ontolink.files import DATA
 
 Roles = frozenset[str]
-TOKEN = re.compile(r"([^\W_]+|[\[(](?: x |[-+–x_*✓✔ ])?[\])]|\.\.|\S)")
+TOKEN = re.compile(r"(\w+|[\[(](?: x |[-+–x*✓✔ ])?[\])]|\.\.|\S)")
+SIGNS = re.compile(r"[-+ ([][\])]|[:=¦?–☐□❏○]|\.\.|\+/-|/5|\((?:no|none|nil|unknown)\b")
+"""Cues and form-style answers that are made of signs."""
+
 STATUSES = ("absent", "uncertain", "hypothetical")
 PEOPLE = frozenset({"family", "other", "family-adjacent", "family-after"})
 BEFORE = {f"{kind}-before": kind for kind in (*STATUSES, "normal")}
 AFTER = {f"{kind}-after": kind for kind in (*STATUSES, "normal")}
-_CUES = frozenset({*BEFORE, *AFTER, *PEOPLE, "box-absent", "answer-absent", "answer-uncertain"})
+_CUES = frozenset({*BEFORE, *AFTER, *PEOPLE, "bare-answer"})
+_ONLY_WORDS = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 
 
 class Lexicon(NamedTuple):
     """Phrases are keyed by their tokens joined with spaces. `openings` holds every proper prefix of a phrase.
 
-    Every cue holds one of the `triggers`, so a sentence with none of them needs no closer look.
+    Every cue holds a key of `triggers` and one of its values, so a sentence without such a pair needs no closer look.
     """
 
     roles: dict[str, Roles]
     openings: frozenset[str]
-    triggers: frozenset[str]
+    triggers: dict[bytes, set[bytes]]
     neutral: frozenset[str]
     abnormal: frozenset[str]
     disorder_endings: tuple[str, ...]
+
+
+def ascii_words(text: str) -> bytes:
+    """The text with a space for all but ASCII letters and digits: quick to split, and with the same offsets."""
+    return text.encode("ascii", "replace").translate(_ONLY_WORDS)
 
 
 def read_sections(name: str) -> list[tuple[str, list[str]]]:
@@ -85,12 +94,12 @@ def load_lexicon() -> Lexicon:
     )
 
 
-def _triggers(roles: dict[str, Roles]) -> frozenset[str]:
-    """One token of every cue: the longest that has no role of its own, which is likely to be the rarest."""
-    triggers = {":", "=", "¦"}
-    cues = [phrase for phrase, its in roles.items() if not _CUES.isdisjoint(its) and phrase not in ("-", "/")]
-    for phrase in sorted(cues, key=len):
-        tokens = TOKEN.findall(phrase)
-        if triggers.isdisjoint(tokens):
-            triggers.add(max(tokens, key=lambda token: (token not in roles, len(token))))
-    return frozenset(triggers)
+def _triggers(roles: dict[str, Roles]) -> dict[bytes, set[bytes]]:
+    """Every one-word cue twice, and the two longest words of the other cues. Cues of signs are left to `SIGNS`."""
+    cues = [phrase for phrase, its in roles.items() if not _CUES.isdisjoint(its)]
+    alone = {cue for cue in cues if cue.isalpha()}
+    triggers = {word.encode(): {word.encode()} for word in alone}
+    for cue in cues:
+        if alone.isdisjoint(cue.split()) and (words := sorted(filter(str.isalpha, cue.split()), key=len)[-2:]):
+            triggers.setdefault(words[-1].encode(), set()).add(words[0].encode())
+    return triggers

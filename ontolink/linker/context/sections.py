@@ -9,7 +9,7 @@ from ontolink.linker.context.layout import Layout
 from ontolink.linker.context.lexicon import TOKEN, Roles, load_lexicon, read_phrases
 from ontolink.records import Span
 
-_MARKUP = r"(?:[#*_=\[ ]|\d{1,2}[.)] )*"
+_MARKUP = r"(?:[#*=\[ ]|\d{1,2}[.)] )*"
 _LABEL = re.compile(_MARKUP + r"([^\W\d_][^\n:.,;*_=#\]]{0,45}?)[*_=#\] ]*(?:(:|–)[*_ ]*|(?=\n)|\.(?= *\n))")
 _FIRST_WORD = re.compile(_MARKUP + r"([a-z]+)")
 _BLANK_LINE = re.compile(r"\n *\n")

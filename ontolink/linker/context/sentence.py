@@ -93,4 +93,4 @@ class Sentence:
         return self.words[unit][:1].isalnum() and self.roles[unit].isdisjoint(_GRAMMAR)
 
 
-_GRAMMAR = SEPARATORS | {"stop", "with", "preposition", "verb", "filler", "asserted", "carrier"}
+_GRAMMAR = SEPARATORS | {"stop", "with", "preposition", "verb", "filler", "asserted", "carrier", "trailing"}

@@ -9,6 +9,8 @@ Person = tuple[str, int]
 _MAX_REACH = 150
 _DETERMINER = frozenset({"determiner"})
 _BEFORE_VERB = frozenset({"filler", "link"})
+_FILLER = frozenset({"filler"})
+_ATTRIBUTE = frozenset({"determiner", "adjacent", "normal-before"})
 _SOMEONE = frozenset({"family", "other"})
 _ENDS_RIGHT = frozenset({"edge", "stop", "patient", "that"})
 
@@ -112,15 +114,32 @@ def _is_described(sentence: Sentence, person: int, new_clause: bool) -> bool:
     following = person + 1
     if "open" in roles[following]:
         following = sentence.past_brackets(following, 1) + 1
-    following += words[following] == ","
+    following += words[following] == "," and words[following + 1] != "with"
     is_object = "verb" in roles[opener] or "patient" in roles[opener] or _is_aside(sentence, person)
     if "relative-clause" in roles[following]:
         return not (new_clause and is_object and words[following] == "with")
-    if words[opener] in ("born to", "son of", "daughter of", "child of"):
+    if _introduces_patient(sentence, person):
         return False
-    if "in" in roles[opener] and words[opener - 1] in ("as", "unlike", "like"):
+    if "in" in roles[opener] and "as" in roles[opener - 1]:
         return False
-    return not is_object or (words[person + 1] == "'" and not new_clause) or _opens_sentence(sentence, opener)
+    return not is_object or (_owns(sentence, person) and not new_clause) or _opens_sentence(sentence, opener)
+
+
+def _owns(sentence: Sentence, person: int) -> bool:
+    """ "Her mother's ataxia"."""
+    return sentence.words[person + 1 : person + 3] == ["'", "s"] and sentence.is_word(person + 3)
+
+
+def _introduces_patient(sentence: Sentence, person: int) -> bool:
+    """Whether a relative only places the patient: "born to unrelated parents", "Case 2, the brother of case 1,"."""
+    unit = person - 1
+    while person - unit < 9 and (not sentence.roles[unit] or not _ATTRIBUTE.isdisjoint(sentence.roles[unit])):
+        unit -= 1
+    if "patient" in sentence.roles[unit] and sentence.words[unit].endswith((" of", " to")):
+        return True
+    if sentence.words[unit] == "to" and not {"born", "delivered"}.isdisjoint(sentence.words[:unit]):
+        return True
+    return "comma" in sentence.roles[unit] and sentence.words[person + 1] == "of"
 
 
 def _opens_sentence(sentence: Sentence, opener: int) -> bool:
@@ -139,9 +158,9 @@ def _person_after(sentence: Sentence, before: int, after: int) -> Person | None:
         if "in" in roles or (unit == after and "colon" in roles):
             person = sentence.skip(unit + 1, 1, _DETERMINER)
             if not _SOMEONE.isdisjoint(all_roles[person]) or "family-after" in all_roles[person]:
-                if words[unit - 1] in ("as", "like", "unlike", "than") or "kin-history" in all_roles[person]:
+                if "as" in all_roles[unit - 1] or "kin-history" in all_roles[person]:
                     return None
-                if "colon" in roles and "verb" in all_roles[person + 1]:
+                if "colon" in roles and "verb" in all_roles[sentence.skip(person + 1, 1, _FILLER)]:
                     return None
                 if words[person] in ("family", "families") and words[unit] == "in" and words[person - 1] != "the":
                     return None

@@ -6,9 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from ontolink.linker.context.layout import fold
-from ontolink.linker.context.lexicon import TOKEN, read_words
+from ontolink.linker.context.lexicon import TOKEN, ascii_words, read_words
 from ontolink.linker.measurements.rules import Measure, Rules
-from ontolink.linker.measurements.values import CENTILE_MARKS, UNIT_MARKS, Value, read_values
+from ontolink.linker.measurements.values import UNIT_MARKS, Value, read_values
 from ontolink.records import Span
 
 _REACH = 160
@@ -57,26 +57,14 @@ def find_measurements(text: str, rules: Rules) -> list[Measurement]:
 
 def _stretches(folded: str, rules: Rules) -> Iterator[Span]:
     """The parts of a note that hold both a unit and the name of a measure."""
-    marks = []
-    for mark in (*UNIT_MARKS, *CENTILE_MARKS):
-        position = folded.find(mark)
-        while position >= 0:
-            marks.append(position)
-            position = folded.find(mark, position + 1)
-    clues = {max(name, key=len) for name, measure in rules.measures.items() if measure.concepts}
-    clues = {clue for clue in clues if not any(other in clue for other in clues if other != clue and len(other) > 3)}
+    marks = sorted(mark.start() for pattern in UNIT_MARKS for mark in pattern.finditer(folded))
     start = end = 0
-    for position in [*sorted(marks), len(folded) + 2 * _REACH]:
+    for position in [*marks, len(folded) + 2 * _REACH]:
         if position - _REACH > end:
-            stretch = folded[start:end]
-            if any(clue in stretch if len(clue) > 3 else _has_word(stretch, clue) for clue in clues):
+            if not rules.clues.isdisjoint(ascii_words(folded[start:end]).split()):
                 yield start, end
             start = position - _REACH
         end = position + 60
-
-
-def _has_word(stretch: str, word: str) -> bool:
-    return word in stretch and any(not part[-1:].isalpha() for part in stretch.split(word)[:-1])
 
 
 @cache

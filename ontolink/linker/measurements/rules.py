@@ -15,10 +15,14 @@ class Measure(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """A value is abnormal from `sd` standard deviations on, or beyond `centile` on either side."""
+    """A value is abnormal from `sd` standard deviations on, or beyond `centile` on either side.
+
+    `clues` has one word of every name that leads to a concept.
+    """
 
     measures: dict[tuple[str, ...], Measure]
     first_words: frozenset[str]
+    clues: frozenset[bytes]
     sd: float
     centile: float
 
@@ -37,4 +41,5 @@ def load_rules(ontology_name: str) -> Rules | None:
         concepts = {side: entry[side] for side in ("low", "high") if side in entry}
         for name in entry["names"]:
             measures[tuple(TOKEN.findall(name))] = Measure(concepts, entry.get("at_birth", concepts))
-    return Rules(measures, frozenset(name[0] for name in measures), table["sd"], table["centile"])
+    clues = frozenset(max(name, key=len).encode() for name, measure in measures.items() if measure.concepts)
+    return Rules(measures, frozenset(name[0] for name in measures), clues, table["sd"], table["centile"])

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from ontolink.linker.context.lexicon import read_words
 from ontolink.records import Span
 
-UNIT_MARKS = ("centile", "%", "sd", "s.d", "standard dev", "z-score", "z score", "zscore", "z=", "z =", "z:", "z -")
-"""Every value holds one of these, but for those written like "<P3"."""
-
-CENTILE_MARKS = ("<p", "< p", ">p", "> p", "(p")
+UNIT_MARKS = [
+    re.compile(mark)
+    for mark in (r"centile", r"%", r"s(?:\.?d(?:s?\b)|tandard\s+dev)", r"z(?:[- ]?score| ?[-+=:<>])", r"p\d\d?\b")
+]
+"""Every value holds one of these. Each starts with a fixed letter, which makes the search quick."""
 
 
 class Value(NamedTuple):

@@ -8,7 +8,7 @@ from ontolink.linker.context.before import cue_before
 from ontolink.linker.context.forms import FORM_ROLES, Verdict, form_answer
 from ontolink.linker.context.inside import cue_inside, is_neutral
 from ontolink.linker.context.layout import Layout
-from ontolink.linker.context.lexicon import AFTER, BEFORE, PEOPLE, TOKEN, load_lexicon
+from ontolink.linker.context.lexicon import AFTER, BEFORE, PEOPLE, SIGNS, ascii_words, load_lexicon
 from ontolink.linker.context.sections import Section, Sections
 from ontolink.linker.context.sentence import SEPARATORS, Sentence
 from ontolink.linker.context.subject import find_subject, refers_to, topic
@@ -50,6 +50,7 @@ class _Reader:
         self._layout = Layout(text)
         self._sections = Sections(self._layout)
         self._lexicon = load_lexicon()
+        self._words = ascii_words(self._layout.folded)
         self._sentences: dict[Span, Sentence | None] = {}
 
     def context(self, spans: tuple[Span, ...]) -> Context:
@@ -92,15 +93,18 @@ class _Reader:
         """The sentence within these bounds, or None if nothing in it could be a cue."""
         sentence = self._sentences.get(bounds)
         if sentence is None and (always or bounds not in self._sentences):
-            folded = self._layout.folded
-            if (
-                always
-                or folded.startswith(_PRONOUNS, bounds[0])
-                or not self._lexicon.triggers.isdisjoint(TOKEN.findall(folded, *bounds))
-            ):
-                sentence = Sentence(folded, bounds, self._lexicon)
+            if always or self._may_hold_cue(*bounds):
+                sentence = Sentence(self._layout.folded, bounds, self._lexicon)
             self._sentences[bounds] = sentence
         return sentence
+
+    def _may_hold_cue(self, start: int, end: int) -> bool:
+        folded, triggers = self._layout.folded, self._lexicon.triggers
+        words = set(self._words[start:end].split())
+        for word in triggers.keys() & words:
+            if not triggers[word].isdisjoint(words):
+                return True
+        return folded.startswith(_PRONOUNS, start) or bool(SIGNS.search(folded, start, end))
 
     @staticmethod
     def _is_false_cue(sentence: Sentence, pieces: list[Span]) -> bool:
@@ -176,4 +180,6 @@ def _first_piece(sentence: Sentence, places: list[tuple[int, int]], neutral: boo
         verdict = cue_before(sentence, before, after, neutral)
     if not verdict and all(map(SEPARATORS.isdisjoint, between)) and not any("stop" in roles for roles in between):
         verdict = cue_after(sentence, before, after, neutral)
+        if verdict and last < verdict[1] < places[-1][1]:
+            return None
     return verdict if verdict and (neutral or verdict[0] != "normal") else None
