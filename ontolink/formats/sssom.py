@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -55,7 +54,7 @@ def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
             digest.update(json.dumps(row).encode())
             write_row(row)
         about = {
-            "mapping_set_id": uuid.uuid5(uuid.NAMESPACE_OID, digest.hexdigest()).urn,
+            "mapping_set_id": f"https://w3id.org/sssom/mappings/{digest.hexdigest()[:32]}",
             "license": "https://w3id.org/sssom/license/unspecified",
             "object_source_version": options.release or "unknown",
             "mapping_tool": "ontolink",
