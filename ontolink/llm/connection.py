@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import ssl
 import threading
 import time
@@ -75,7 +76,7 @@ class Connection:
             except (ValueError, RecursionError):
                 failure = "answered with something other than JSON"
             else:
-                failure = _explain(response, public)
+                failure = _explain(response, body, public)
                 if response.status_code not in _PASSING_STATUSES:
                     used = attempts
                 elif (asked := response.headers.get("Retry-After", "")).isdecimal():
@@ -123,7 +124,7 @@ def _authorization() -> dict[str, str]:
     return {}
 
 
-def _explain(response: httpx.Response, public: bool) -> str:
+def _explain(response: httpx.Response, body: dict[str, Any] | None, public: bool) -> str:
     status = f"answered HTTP {response.status_code}"
     if response.status_code in (401, 403):
         return f"{status}. Put its API key in {KEY_VARIABLES[0]}"
@@ -133,4 +134,9 @@ def _explain(response: httpx.Response, public: bool) -> str:
         return f"{status}. Check that the URL ends in /v1, and that the model is still served"
     if "input_tokens" in response.text or "maximum context length" in response.text:
         return f"{status}: a prompt is too long. Serve the model with a larger --max-model-len"
-    return f"{status}: {response.text[:300]!r}" if public else f"{status}. Its log has the cause"
+    if public:
+        return f"{status}: {response.text[:300]!r}"
+    field = re.search(r'"param": ?"(\w+)"', response.text)
+    if field and field[1] in (body or {}):
+        return f"{status}: it refuses the value of `{field[1]}`"
+    return f"{status}. Its message is not shown, since it may quote a note"

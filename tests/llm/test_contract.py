@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from ontolink.errors import InputError, ModelError
@@ -105,7 +106,7 @@ class TestContract:
 
     def test_samples_differ_from_each_other_and_repeat_with_their_seed(self, model):
         def sample(seed):
-            return model.generate(["A number?"] * 3, patterns=["[0-9]{3}"] * 3, max_tokens=4, temperature=3, seed=seed)
+            return model.generate(["A number?"] * 3, patterns=["[0-9]{3}"] * 3, max_tokens=4, temperature=2, seed=seed)
 
         first = sample(1)
         assert len(set(first)) > 1
@@ -121,6 +122,10 @@ class TestContract:
         with pytest.raises(ModelError, match=r"too long|the model takes") as caught:
             model.generate(["Quillfeather " * 9000], max_tokens=1)
         assert "Quillfeather" not in str(caught.value)
+
+    def test_nothing_listens_beyond_loopback(self, model):
+        listeners = [each for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN]
+        assert {each.laddr.ip for each in listeners} <= {"127.0.0.1", "::ffff:127.0.0.1"}
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

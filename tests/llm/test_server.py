@@ -126,6 +126,8 @@ def test_a_passing_failure_is_retried(server, model):
         ((500, {"error": SECRET}), 4, "HTTP 500"),
         ((400, {"error": SECRET}), 1, "HTTP 400"),
         ((400, {"error": {"message": SECRET, "param": "input_tokens"}}), 1, "max-model-len"),
+        ((400, {"error": {"message": SECRET, "param": "temperature"}}), 1, "value of `temperature`"),
+        ((400, {"error": {"param": SECRET}}), 1, "HTTP 400"),
         ((401, {}), 1, "ONTOLINK_API_KEY"),
         ((200, SECRET.encode()), 4, "other than JSON"),
         ((200, {"choices": SECRET}), 1, "not a complete chat completion"),
