@@ -52,32 +52,36 @@ class _Reader:
         self._lexicon = load_lexicon()
         self._words = ascii_words(self._layout.folded)
         self._sentences: dict[Span, Sentence | None] = {}
+        self._plain: set[int] = set()  # sentences without a cue and outside every section
 
     def context(self, spans: tuple[Span, ...]) -> Context:
-        layout = self._layout
-        if len(spans) > 1:
-            spans = tuple(sorted(spans))
-        start, end = spans[-1]
-        number = layout.number(start)
+        start, end = max(spans)
+        number = self._layout.number(start)
+        if number in self._plain and end <= self._layout.starts[number + 1]:
+            return _PLAIN
         bounds = self._bounds(number, start, end)
         section = self._sections.at(start)
         sentence = self._sentence(bounds, always=section is not None)
         if sentence is None:
+            if bounds == self._layout.bounds(number) and not self._sections.at(bounds[1] - 1):
+                self._plain.add(number)
             return _PLAIN
         # A piece in an earlier sentence is a heading that supplies the organ.
-        pieces = [span for span in spans if span[1] > bounds[0]] or [spans[-1]]
-        if any(map(sentence.splits_phrase, pieces)) and not self._is_false_cue(sentence, pieces):
+        pieces = [span for span in sorted(spans) if span[1] > bounds[0]] or [(start, end)]
+        places = list(map(sentence.locate, pieces))
+        if any(map(sentence.splits_phrase, pieces, places)) and not _starts_in_false_normal(sentence, places):
             breaks = frozenset(position for span in pieces for position in span)
-            sentence = Sentence(layout.folded, bounds, self._lexicon, breaks)
-        places = [sentence.locate(span) for span in pieces]
+            sentence = Sentence(self._layout.folded, bounds, self._lexicon, breaks)
+            places = list(map(sentence.locate, pieces))
 
-        status, cue = "present", None
-        if verdict := _status(sentence, places):
-            status = "absent" if verdict[0] == "normal" else verdict[0]
-            cue = sentence.span(verdict[1])
+        verdict = _status(sentence, places)
+        subject, subject_cue = self._subject(sentence, number, places, section)
+        if verdict:
+            status, cue = "absent" if verdict[0] == "normal" else verdict[0], sentence.span(verdict[1])
         elif section and section.kind != "family":
             status, cue = section.kind, section.heading
-        subject, subject_cue = self._subject(sentence, number, places, section)
+        else:
+            return Context("present", cast(Subject, subject), None, subject_cue) if subject_cue else _PLAIN
         return Context(cast(Status, status), cast(Subject, subject), cue, subject_cue)
 
     def _bounds(self, number: int, start: int, end: int) -> Span:
@@ -104,13 +108,12 @@ class _Reader:
         for word in triggers.keys() & words:
             if not triggers[word].isdisjoint(words):
                 return True
-        return folded.startswith(_PRONOUNS, start) or bool(SIGNS.search(folded, start, end))
-
-    @staticmethod
-    def _is_false_cue(sentence: Sentence, pieces: list[Span]) -> bool:
-        """Whether the phrase that runs into the mention is one like "normal pressure [hydrocephalus]"."""
-        first = sentence.locate(pieces[0])[0] + 1
-        return "stop" in sentence.roles[first] and sentence.words[first].startswith("normal")
+        if folded.startswith(_PRONOUNS, start):
+            # "He" or "she" may stand for a relative that was just named.
+            earlier = self._words[max(start - _WINDOW, 0) : start].decode().split()
+            if not self._lexicon.relatives.isdisjoint(earlier):
+                return True
+        return bool(SIGNS.search(folded, start, end))
 
     def _subject(
         self, sentence: Sentence, number: int, places: list[tuple[int, int]], section: Section | None
@@ -150,6 +153,12 @@ class _Reader:
                     return subject, sentence.span(unit)
             break
         return "patient", None
+
+
+def _starts_in_false_normal(sentence: Sentence, places: list[tuple[int, int]]) -> bool:
+    """Whether the phrase that runs into the mention is one like "normal pressure [hydrocephalus]"."""
+    first = places[0][0] + 1
+    return "stop" in sentence.roles[first] and sentence.words[first].startswith("normal")
 
 
 def _status(sentence: Sentence, places: list[tuple[int, int]]) -> Verdict | None:

@@ -9,7 +9,7 @@ from ontolink.files import DATA
 
 Roles = frozenset[str]
 TOKEN = re.compile(r"(\w+|[\[(](?: x |[-+–x*✓✔ ])?[\])]|\.\.|\S)")
-SIGNS = re.compile(r"[-+ ([][\])]|[:=¦?–☐□❏○]|\.\.|\+/-|/5|\((?:no|none|nil|unknown)\b")
+SIGNS = re.compile(r"[:=¦?–☐□❏○.(\[/](?:(?<![.(\[/])|(?<=[(\[])(?:[- ]?[\])]|n/?a?\)|unknown)|(?<=\.)\.|(?<=/)[-5])")
 """Cues and form-style answers that are made of signs."""
 
 STATUSES = ("absent", "uncertain", "hypothetical")
@@ -21,14 +21,17 @@ _ONLY_WORDS = bytes(code if code < 128 and chr(code).isalnum() else 32 for code 
 
 
 class Lexicon(NamedTuple):
-    """Phrases are keyed by their tokens joined with spaces. `openings` holds every proper prefix of a phrase.
+    """Phrases are keyed by their tokens joined with spaces. `openings` holds every proper prefix of a phrase,
+    and `first_pairs` the first two tokens.
 
     Every cue holds a key of `triggers` and one of its values, so a sentence without such a pair needs no closer look.
     """
 
     roles: dict[str, Roles]
     openings: frozenset[str]
+    first_pairs: frozenset[tuple[str, ...]]
     triggers: dict[bytes, set[bytes]]
+    relatives: frozenset[str]
     neutral: frozenset[str]
     abnormal: frozenset[str]
     disorder_endings: tuple[str, ...]
@@ -87,7 +90,9 @@ def load_lexicon() -> Lexicon:
     return Lexicon(
         roles,
         frozenset(openings),
+        frozenset(tuple(phrase.split()) for phrase in (*roles, *openings) if phrase.count(" ") == 1),
         _triggers(roles),
+        frozenset(word for word, its in roles.items() if "family" in its and not its.isdisjoint(("male", "female"))),
         frozenset(parts["neutral"] + [word + "s" for word in parts["neutral"]]),
         frozenset(parts["abnormal"]),
         tuple(parts["disorder-endings"]),

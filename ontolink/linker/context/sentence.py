@@ -1,7 +1,7 @@
 """A sentence as a row of words and known phrases, each with its roles."""
 
 from bisect import bisect_left, bisect_right
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress, count, pairwise, repeat
 
 from ontolink.linker.context.lexicon import TOKEN, Lexicon, Roles
 from ontolink.records import Span
@@ -30,8 +30,7 @@ class Sentence:
         self.words, self.starts, self.ends = ["", *words, ""], [start, *starts, end], [start, *ends, end]
         self.lexicon = lexicon
         self._join_phrases(breaks)
-        roles = lexicon.roles.get
-        self.roles = [roles(word, PLAIN) for word in self.words]
+        self.roles: list[Roles] = list(map(lexicon.roles.get, self.words, repeat(PLAIN)))
         self.roles[0] = self.roles[-1] = _EDGE
         self.present = PLAIN.union(*set(self.roles))
 
@@ -40,7 +39,7 @@ class Sentence:
         known, openings = self.lexicon.roles, self.lexicon.openings
         found: list[tuple[int, int, str]] = []
         free = 0
-        for first in compress(count(), map(openings.__contains__, words)):
+        for first in compress(count(), map(self.lexicon.first_pairs.__contains__, pairwise(words))):
             if first < free:
                 continue
             phrase, last, longest = words[first], first, None
@@ -61,9 +60,9 @@ class Sentence:
         last = len(self.words) - 1
         return bisect_right(self.ends, span[0], 1, last) - 1, bisect_left(self.starts, span[1], 1, last)
 
-    def splits_phrase(self, span: Span) -> bool:
+    def splits_phrase(self, span: Span, place: tuple[int, int]) -> bool:
         """Whether a phrase lies partly inside the span, as "no speech" does in "no [speech delay]"."""
-        before, after = self.locate(span)
+        before, after = place
         return (self.starts[before + 1] < span[0] and " " in self.words[before + 1]) or (
             self.ends[after - 1] > span[1] and " " in self.words[after - 1]
         )

@@ -15,7 +15,7 @@ _REACH = 160
 """Characters that a value can lie after the name of its measure."""
 
 _LONGEST_NAME = 5
-_SCORE, _BORDERLINE_SCORE = 0.9, 0.7
+_BORDERLINE_SCORE = 0.7
 _ASIDE = re.compile(r"\([a-z]{2,4}\)")
 _JOINT = re.compile(r"\s*(?:[,/&]\s*)?(?:and\s+|as well as\s+)?(?:(?:his|her|the|birth)\s+)*")
 _SENTENCE_END = re.compile(r"[.!?]\s(?![\s\d(<>-])|\n\s*\n")
@@ -50,7 +50,7 @@ def find_measurements(text: str, rules: Rules) -> list[Measurement]:
             value = min(reading, key=lambda value: value.is_centile)
             if (side := value.side(rules.sd, rules.centile)) in concepts:
                 borderline = not value.is_centile and not value.bound and abs(value.number) < rules.sd + 0.5
-                score = _BORDERLINE_SCORE if borderline else _SCORE
+                score = min(name.measure.score, _BORDERLINE_SCORE if borderline else 1.0)
                 found.append(Measurement(concepts[side], (name.span, value.span), score))
     return found
 

@@ -12,6 +12,7 @@ class Measure(NamedTuple):
 
     concepts: dict[str, str]
     at_birth: dict[str, str]
+    score: float = 0.0
 
 
 class Rules(NamedTuple):
@@ -39,7 +40,8 @@ def load_rules(ontology_name: str) -> Rules | None:
     measures = {}
     for entry in table["measure"]:
         concepts = {side: entry[side] for side in ("low", "high") if side in entry}
+        score = entry.get("score", table["score"])
         for name in entry["names"]:
-            measures[tuple(TOKEN.findall(name))] = Measure(concepts, entry.get("at_birth", concepts))
+            measures[tuple(TOKEN.findall(name))] = Measure(concepts, entry.get("at_birth", concepts), score)
     clues = frozenset(max(name, key=len).encode() for name, measure in measures.items() if measure.concepts)
     return Rules(measures, frozenset(name[0] for name in measures), clues, table["sd"], table["centile"])

@@ -46,7 +46,7 @@ def _grammar() -> tuple[re.Pattern[str], dict[str, str], dict[str, float]]:
     side = "|".join(words["below"] + words["above"])
     number = rf"(?:\d{{1,3}}(?:[.,]\d{{1,2}})?|{'|'.join(spelled)})"
     rank = r"(?:\s?(?:st|nd|rd|th))?"
-    signed = rf"(?:[-+]\s?)?{number}"
+    signed = rf"(?:[-–+]\s?)?{number}"
     pattern = rf"""
         (?:(?P<bound>[<>]=?|[≤≥]|\b(?:{side})\b)(?:\s{{1,3}}than)?(?:\s{{1,3}}the)?[<>\s]{{0,3}})?
         (?: (?<![\w.,])(?P<centile>{number}){rank}(?:\s?(?:-|–|to|and)\s?(?:the\s)?(?P<centile_to>{number}){rank})?
@@ -65,8 +65,8 @@ def read_values(folded: str, start: int, end: int) -> list[Value]:
     pattern, bounds, spelled = _grammar()
 
     def number(written: str) -> float:
-        digits = written.lstrip("+- \n")
-        return (spelled.get(digits) or float(digits.replace(",", "."))) * (-1 if written[0] == "-" else 1)
+        digits = written.lstrip("+-– \n")
+        return (spelled.get(digits) or float(digits.replace(",", "."))) * (-1 if written[0] in "-–" else 1)
 
     values = []
     for match in pattern.finditer(folded, start, end):
@@ -81,11 +81,13 @@ def read_values(folded: str, start: int, end: int) -> list[Value]:
                 bound = "<" if max(ends) < 50 else ">"
             values.append(Value(match.span(), True, min(ends, key=lambda end: abs(end - 50)), bound))
             continue
-        first = match["sd"] or match["z"]
+        first = (match["sd"] or match["z"]).replace("–", "-")
         if match["z"] and first[0] not in "+-" and not bound and not match[0].startswith(("z", "sds")):
             continue  # "mean 50, SD 3"
         score = min(number(first), number(match["sd_to"] or first), key=abs)
         toward = bounds.get(match["toward"], "")
+        if match["sd"] and first[0] not in "+-" and not bound and not toward and "z" not in match[0]:
+            score = 0.0  # "3 SD" does not say on which side
         if toward == "<" or (bound == "<" and first[0] not in "+-" and not toward):
             score = -abs(score)
         if (bound == ">" and first[0] == "-") or (bound == "<" and (first[0] == "+" or toward)):
