@@ -3,7 +3,6 @@
 import argparse
 import json
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -112,7 +111,7 @@ def _link(args: argparse.Namespace, gold: Sequence[Note]) -> list[Note]:
     from ontolink.linker.linker import Linker
 
     notes = unlabelled(gold, args.given_spans)
-    with closing(Linker.from_settings(options.settings_from(args))) as linker:
+    with Linker.from_settings(options.settings_from(args)) as linker:
         linked = link_all(linker, notes, args.given_spans)
         for notice in linker.notices:
             say(notice)

@@ -45,7 +45,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    no_model = args.fast or args.model == "none"
+    no_model = args.fast or (args.model or "").lower() == "none"
     possible = [
         name
         for name, setting in SETTINGS.items()
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
 def _runs(args: argparse.Namespace, bench: "Bench", chosen: list[str], tasks: list[Task]) -> Iterator["Run"]:
     from ontolink.eval.experiments.comparison import run_phenoid, run_settings
     from ontolink.eval.experiments.methods import Methods
-    from ontolink.eval.experiments.models import model_for
+    from ontolink.eval.experiments.models import model_under_test
     from ontolink.formats import read_gold
 
     training = read_gold(args.train, **options.input_options_from(args)) if "phenoid" in chosen else []
@@ -75,7 +75,7 @@ def _runs(args: argparse.Namespace, bench: "Bench", chosen: list[str], tasks: li
         say(f"warning: {shared:,} training notes are also in the gold, which flatters PhenoID")
     settings = options.settings_from(args)
     asked = settings if any(SETTINGS[name].needs_model for name in chosen) else replace(settings, model="none")
-    with model_for(asked, bench.store) as model:
+    with model_under_test(asked, bench.index, bench.store) as model:
         methods = Methods(settings, model, args.count)
         yield from run_settings(bench, methods, [name for name in chosen if name != "phenoid"], tasks)
     if "phenoid" in chosen:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ontolink.eval.baselines.answers import read_findings
+from ontolink.eval.baselines.answers import read_findings, read_phrases
 from ontolink.eval.baselines.prompts import Prompts
 from ontolink.eval.ids import IdReader
 from ontolink.records import Note
@@ -27,7 +27,6 @@ def read(tree, raw, form):
         ("fever | 1 | X:004", "occurrence", [("X:004", ())]),
         ("limp | 30 | 36 | X:004", "offsets", [("X:004", ((30, 36),))]),
         ("limp | 32 | 99 | X:004\nrash | 4 | 0 | X:005", "offsets", [("X:004", ()), ("X:005", ())]),
-        ("- second rash | 1\n- limp", "extract", [(None, ((14, 25),)), (None, ((32, 36),))]),
         ("NONE", "offsets", []),
     ],
 )
@@ -37,8 +36,15 @@ def test_findings_are_read_leniently(tree, raw, form, found):
 
 def test_what_cannot_be_read_is_counted(tree):
     assert read(tree, "I cannot help with that.", "occurrence") == ([], False, 1)
-    assert read(tree, "", "extract") == ([], False, 0)
-    assert read(tree, "Here they are:\nlimp | 1 | X:004\nrash | 1 | unknown", "occurrence")[1:] == (True, 2)
+    assert read(tree, "", "offsets") == ([], False, 0)
+    assert read(tree, "Here they are.\nlimp | 1 | X:004\nrash | 1 | unknown", "occurrence")[1:] == (True, 2)
+
+
+def test_a_listed_phrase_stands_for_each_of_its_occurrences():
+    raw = "The findings are:\n\n1. **Rash**: seen twice\n* second rash.\nlimp\n- lameness\n- imp\nI hope this helps."
+    mentions, answer = read_phrases(NOTE, raw)
+    assert [mention.spans for mention in mentions] == [((0, 4),), ((21, 25),), ((14, 25),), ((32, 36),), (), ()]
+    assert (mentions[4].text, answer.parsed, answer.bad_lines) == ("lameness", True, 1)
 
 
 def test_offsets_far_into_a_long_note_are_read(tree):
@@ -47,21 +53,22 @@ def test_offsets_far_into_a_long_note_are_read(tree):
     assert mentions[0].spans == ((200_000, 200_004),)
 
 
-@pytest.mark.parametrize("form", ["offsets", "occurrence", "extract"])
+@pytest.mark.parametrize("form", ["offsets", "occurrence"])
 def test_a_prompts_worked_example_is_right_and_can_be_read(tree, form):
     prompt = Prompts(tree, ["X:004", "X:005"]).whole_note("text", form)
     text, answer = prompt.split("Example note: ")[1].split("\n\n")[0].split("\nExample answer:\n")
     mentions, _ = read_findings(Note("n", text), answer, form, IdReader(tree))
     assert [text[slice(*mention.spans[0])] for mention in mentions] == ["term 4", "term 5"]
-    assert [mention.concept_id for mention in mentions] == ([None, None] if form == "extract" else ["X:004", "X:005"])
+    assert [mention.concept_id for mention in mentions] == ["X:004", "X:005"]
 
 
 pieces = st.sampled_from(["|", "\n", " ", "rash", "X:004", "1", "0", "40", "(", "\\", "²", "NONE", "-", "id", "\x00"])
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.lists(pieces, max_size=25).map("".join), st.sampled_from(["offsets", "occurrence", "extract"]))
+@given(st.lists(pieces, max_size=25).map("".join), st.sampled_from(["offsets", "occurrence"]))
 def test_any_answer_gives_spans_inside_the_note(tree, raw, form):
     mentions, answer = read_findings(NOTE, raw, form, IdReader(tree))
+    mentions += read_phrases(NOTE, raw)[0]
     assert answer.raw == raw
     assert all(0 <= start < end <= len(NOTE.text) for mention in mentions for start, end in mention.spans)

@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
-from ontolink.eval.baselines.answers import Answer, Outcome, declines, read_findings
+from ontolink.eval.baselines.answers import Answer, Outcome, declines, read_findings, read_phrases
 from ontolink.eval.baselines.prompts import Form, Prompts
 from ontolink.eval.ids import IdReader
 from ontolink.grammars.ids import every_id_pattern
 from ontolink.indexer.index import Index
+from ontolink.linker.checks import MAX_PHRASE_CHARS
 from ontolink.llm.base import Model
-from ontolink.records import Candidate, Note
+from ontolink.records import Candidate, Mention, Note
 
 Search = Callable[[Sequence[str], int], Sequence[Sequence[Candidate]]]
+Reader = Callable[[Note, str], tuple[list[Mention], Answer]]
 
 RETRIEVED = 5
 ID_TOKENS = 48
@@ -35,11 +37,11 @@ class Baselines:
 
     def end_to_end(self, notes: Sequence[Note]) -> Outcome:
         """The model writes each finding's words, character offsets and ID."""
-        return self._read_notes(notes, "offsets")
+        return self._findings(notes, "offsets")
 
     def mention(self, notes: Sequence[Note]) -> Outcome:
         """The model writes each finding's words, occurrence number and ID."""
-        return self._read_notes(notes, "occurrence")
+        return self._findings(notes, "occurrence")
 
     def oracle(self, notes: Sequence[Note]) -> Outcome:
         """The model writes the ID of each given span from memory."""
@@ -53,7 +55,7 @@ class Baselines:
         """The model extracts mentions, the top k concepts are retrieved, and the model writes an ID freely."""
         found = self._mentions(notes, given_spans)
         asked = [(note.text, mention) for note in found.notes for mention in note.mentions]
-        retrieved = self.search([mention.text for _, mention in asked], k) if asked else []
+        retrieved = self.search([mention.text[:MAX_PHRASE_CHARS] for _, mention in asked], k) if asked else []
         prompts = [self.prompts.select(*question, options) for question, options in zip(asked, retrieved, strict=True)]
         return self._link(found, prompts, None, retrieved)
 
@@ -62,9 +64,13 @@ class Baselines:
         return every_id_pattern(self.index.ids)
 
     def _mentions(self, notes: Sequence[Note], given_spans: bool) -> Outcome:
-        return Outcome(list(notes)) if given_spans else self._read_notes(notes, "extract")
+        return Outcome(list(notes)) if given_spans else self._ask_notes(notes, self.prompts.extract, read_phrases)
 
-    def _read_notes(self, notes: Sequence[Note], form: Form) -> Outcome:
+    def _findings(self, notes: Sequence[Note], form: Form) -> Outcome:
+        read = partial(read_findings, form=form, reader=self.reader)
+        return self._ask_notes(notes, partial(self.prompts.whole_note, form=form), read)
+
+    def _ask_notes(self, notes: Sequence[Note], prompt: Callable[[str], str], reader: Reader) -> Outcome:
         # An answer's token limit depends on its own note alone, so that it is the same in any batch and can be cached.
         by_limit = defaultdict(list)
         for note in notes:
@@ -72,9 +78,9 @@ class Baselines:
             by_limit[limit].append(note.text)
         raw: dict[str, str] = {}
         for limit, texts in by_limit.items():
-            answers = self.model.generate([self.prompts.whole_note(text, form) for text in texts], max_tokens=limit)
+            answers = self.model.generate([prompt(text) for text in texts], max_tokens=limit)
             raw.update(zip(texts, answers, strict=True))
-        read = [read_findings(note, raw[note.text], form, self.reader) for note in notes]
+        read = [reader(note, raw[note.text]) for note in notes]
         return Outcome(
             [replace(note, mentions=tuple(mentions)) for note, (mentions, _) in zip(notes, read, strict=True)],
             [answer for _, answer in read],

@@ -1,4 +1,4 @@
-"""The prompts of the baselines. Each names the ontology, states the form of the answer and shows a worked example."""
+"""The prompts of the baselines. One that asks for an ID names the ontology and shows what an answer looks like."""
 
 import heapq
 import tomllib
@@ -10,16 +10,17 @@ from ontolink.eval.passages import around
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.records import Candidate, Mention
 
-Form = Literal["offsets", "occurrence", "extract"]
-"""What a line of a whole-note answer holds: words, offsets and ID; words, occurrence and ID; words and occurrence."""
+Form = Literal["offsets", "occurrence"]
+"""How a line of a whole-note answer says where its words are."""
 
 CONTEXT_CHARS = 300
 
-_OCCURRENCE = "OCCURRENCE is 1 for the first time those words appear in the note, 2 for the second, and so on."
 _FIELDS = {
     "offsets": ("WORDS | START | END | ID", "START and END count characters from 0; END is just past the last one."),
-    "occurrence": ("WORDS | OCCURRENCE | ID", _OCCURRENCE),
-    "extract": ("WORDS | OCCURRENCE", _OCCURRENCE),
+    "occurrence": (
+        "WORDS | OCCURRENCE | ID",
+        "OCCURRENCE is 1 for the first time those words appear in the note, 2 for the second, and so on.",
+    ),
 }
 _SCOPE = {
     "present": "Leave out findings that are normal or denied.",
@@ -43,16 +44,19 @@ class Prompts:
 
     def whole_note(self, text: str, form: Form) -> str:
         columns, meaning = _FIELDS[form]
-        coding = "" if form == "extract" else f", with its ID in {self._title}"
         example = _example_note(self.examples)
         lines = "\n".join(_example_line(example, concept, form) for concept in self.examples)
         return (
-            f"List every clinical finding in the note{coding}. {self._scope}\n"
+            f"List every clinical finding in the note, with its ID in {self._title}. {self._scope}\n"
             f"Write one line for each finding and nothing else, in the form {columns}. "
             f"WORDS are copied exactly from the note. {meaning} If there is no finding, write NONE.\n\n"
             f"Example note: {example}\nExample answer:\n{lines}\n\n"
             f"Now answer for this note.\nNote: {text}\nAnswer:"
         )
+
+    def extract(self, text: str) -> str:
+        """Asks for the findings' words alone. Small models copy a worked example here, so it has none."""
+        return f"Note: {text}\n\nList the clinical findings in this note, one a line, in its own words. {self._scope}"
 
     def recall(self, text: str, mention: Mention) -> str:
         """Asks for a mention's ID from memory."""
@@ -83,4 +87,4 @@ def _example_line(note: str, concept: Concept, form: Form) -> str:
     words = concept.label.lower()
     start = note.index(words)
     place = f"{start} | {start + len(words)}" if form == "offsets" else "1"
-    return f"{words} | {place}" + ("" if form == "extract" else f" | {concept.id}")
+    return f"{words} | {place} | {concept.id}"

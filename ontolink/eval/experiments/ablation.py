@@ -11,7 +11,7 @@ from ontolink.eval.experiments.bench import Bench
 from ontolink.eval.experiments.catalogue import Task
 from ontolink.eval.experiments.grid import CONSTRAINTS, Cell
 from ontolink.eval.experiments.methods import Methods
-from ontolink.eval.experiments.models import model_for
+from ontolink.eval.experiments.models import model_under_test
 from ontolink.eval.experiments.noise import with_typos
 from ontolink.files import cache_dir
 from ontolink.indexer.build import build_index
@@ -25,7 +25,7 @@ def run_grid(bench: Bench, settings: Settings, cells: Sequence[Cell], task: Task
     """Each cell's run as soon as it is stored. One model is in memory at a time."""
     for spec, with_model in groupby(cells, key=lambda cell: cell.model):
         chosen = replace(settings, model=spec or settings.model)
-        with model_for(chosen, bench.store) as model:
+        with model_under_test(chosen, bench.index, bench.store) as model:
             for cell_settings, alike in groupby(with_model, key=partial(_settings, chosen, bench.index)):
                 methods = Methods(cell_settings, model, bench.rules.count)
                 for cell in alike:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ontolink.errors import InputError
+from ontolink.linker.settings import MAX_CANDIDATES
 
 MAX_CELLS = 1000
 CONSTRAINTS = {"weighed": "shipped", "candidates": "pick", "ontology": "grammar", "none": "rag"}
@@ -18,7 +19,10 @@ _FACTORS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "model": (lambda value: isinstance(value, str), 'names, folders, URLs or "none"'),
     "encoder": (lambda value: isinstance(value, str), '"index", "fitted" or names of sentence-transformers models'),
     "spelling": (lambda value: value in _SPELLINGS, f"any of {', '.join(_SPELLINGS)}"),
-    "k": (lambda value: type(value) is int and 1 <= value <= 19, "whole numbers from 1 to 19"),
+    "k": (
+        lambda value: type(value) is int and 1 <= value <= MAX_CANDIDATES,
+        f"whole numbers from 1 to {MAX_CANDIDATES}",
+    ),
     "constraint": (lambda value: value in tuple(CONSTRAINTS), f"any of {', '.join(CONSTRAINTS)}"),
     "typos": (lambda value: type(value) in (int, float) and 0 <= value <= 1, "shares from 0 to 1"),
 }

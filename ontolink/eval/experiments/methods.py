@@ -12,20 +12,10 @@ from ontolink.linker.settings import Settings
 from ontolink.llm.base import Model
 from ontolink.records import Note
 
-BATCH_CHARS = 200_000
-
 
 def link_all(linker: Linker, notes: Sequence[Note], given_spans: bool) -> list[Note]:
     """The notes with the linker's mentions in place of their own."""
-    batches: list[list[Note]] = []
-    room = 0
-    for note in notes:
-        if room <= 0:
-            batches.append([])
-            room = BATCH_CHARS
-        batches[-1].append(note)
-        room -= len(note.text) + 1
-    found = (mentions for batch in batches for mentions in linker.link_batch(batch, given_spans))
+    found = linker.link_batch(notes, given_spans)
     return [replace(note, mentions=tuple(mentions)) for note, mentions in zip(notes, found, strict=True)]
 
 
@@ -60,7 +50,7 @@ class Methods:
         changes: dict[str, dict[str, Any]] = {
             "retrieval": {"model": "none", "ask": "unsure", "extract": False},
             "pick": {"model": self.model, "ask": "all"},
-            "shipped": {"model": self.model},
+            "shipped": {"model": self.model, "ask": "unsure"},
         }
         name = setting if setting in changes else "retrieval"
         if name not in self._linkers:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from ontolink.eval.experiments.sealing import SealedCache
+from ontolink.indexer.index import Index
+from ontolink.linker.models import model_for
 from ontolink.linker.settings import Settings
-from ontolink.llm import default_model, open_model
 from ontolink.llm.base import Model
 from ontolink.llm.cache import CachedModel
 from ontolink.store import Store
@@ -17,10 +19,12 @@ def cached(model: Model, store: Store) -> Model:
 
 
 @contextmanager
-def model_for(settings: Settings, store: Store) -> Iterator[Model | None]:
-    """The model that the settings name, or this machine's default. None if they ask for none."""
-    if settings.fast or settings.model == "none":
+def model_under_test(settings: Settings, index: Index, store: Store) -> Iterator[Model | None]:
+    """The model that a linker would ask if it had to ask one. None if the settings want none."""
+    wanted = not settings.fast and (settings.model or "").lower() != "none"
+    model = model_for(replace(settings, ask="all"), index, []) if wanted else None
+    if model is None:
         yield None
         return
-    with closing(open_model(settings.model or default_model())) as model:
+    with closing(model):
         yield cached(model, store)

@@ -105,7 +105,7 @@ def _tokenizer(weights: str | None) -> measures.Tokenize | None:
 
 def _link_labels(index: Index, terms: Sequence[Concept]) -> list[str | None]:
     notes = [Note(term.id, term.label, (Mention(None, spans=((0, len(term.label)),)),)) for term in terms]
-    with closing(Linker(index=str(index.folder), model="none")) as linker:
+    with Linker(index.folder, model="none") as linker:
         return [note.mentions[0].concept_id for note in link_all(linker, notes, given_spans=True)]
 
 
