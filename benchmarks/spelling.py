@@ -21,9 +21,9 @@ from rapidfuzz.process import extractOne
 
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.indexer.sources import bundled_hpo, read_ontology
+from ontolink.indexer.spelling.tblat import read_pairs
 from ontolink.indexer.typos import garble, misspell
 from ontolink.retriever.spelling import Speller
-from ontolink.retriever.spelling.tblat import read_pairs
 
 SURE = 0.5
 SAMPLE = 4000

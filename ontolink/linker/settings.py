@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ontolink.errors import InputError
+
+MAX_CANDIDATES = 19
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,3 +33,13 @@ class Settings:
     k: int = 5
     spelling: str = "auto"
     threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.k <= MAX_CANDIDATES:
+            raise InputError(f"k must be from 1 to {MAX_CANDIDATES}")
+        if self.ask not in ("unsure", "all"):
+            raise InputError('ask must be "unsure" or "all"')
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise InputError("the threshold must be from 0 to 1")
+        if self.fast and (self.model or "none").lower() != "none":
+            raise InputError("the fast setting uses no language model: leave out one or the other")

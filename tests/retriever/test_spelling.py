@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ontolink.errors import InputError, OntologyError
+from ontolink.indexer.spelling.tblat import Matrix, read_cutoffs, read_pairs
 from ontolink.indexer.typos import garble, misspell
 from ontolink.retriever.spelling import METHODS, Speller
-from ontolink.retriever.spelling.tblat import Matrix, read_cutoffs, read_pairs
 
 NAMES = """short stature low set ears seizure seizures microcephaly macrocephaly hypotonia hypertonia ataxia cleft
     palate scoliosis abnormality cough fever hyperparathyroidism nystagmus café судороги hamartoma wheeze tremor"""

@@ -4,8 +4,8 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from ontolink.retriever.spelling.seeds import find_seeds, letter_sets
-from ontolink.retriever.spelling.tables import ENGLISH_SLACK, ONTOLOGY_SLACK, Tables
+from ontolink.indexer.spelling.seeds import find_seeds, letter_sets
+from ontolink.indexer.spelling.tables import ENGLISH_SLACK, ONTOLOGY_SLACK, Tables
 
 # A typo of at least this many letters may be one, two, three, four or five edits from its word.
 _LETTERS_FOR_EDITS = (0, 5, 8, 13, 20)

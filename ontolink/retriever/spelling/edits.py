@@ -5,8 +5,8 @@ from math import log
 
 import numpy as np
 
+from ontolink.indexer.spelling.letters import CODES, code_points, letter_codes
 from ontolink.indexer.typos import CONFUSABLE
-from ontolink.retriever.spelling.letters import CODES, code_points, letter_codes
 
 # Roughly the negative log probability of an edit at a given place, the choice of letter included.
 _DROP, _DROP_REPEATED = 1.5, 0.5

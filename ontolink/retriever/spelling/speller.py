@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.errors import InputError
+from ontolink.indexer.spelling.english import base_forms
+from ontolink.indexer.spelling.letters import word_costs
+from ontolink.indexer.spelling.tables import Tables
+from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix
 from ontolink.retriever.spelling.candidates import near_words, word_runs
 from ontolink.retriever.spelling.edits import edit_costs
-from ontolink.retriever.spelling.english import base_forms
-from ontolink.retriever.spelling.letters import word_costs
-from ontolink.retriever.spelling.tables import Tables
-from ontolink.retriever.spelling.tblat import MAX_LETTERS, File, Matrix
 
 METHODS = ("auto", "edit", "tblat", "both", "none")
 MIN_LETTERS = 4
@@ -84,8 +84,7 @@ class Speller:
 
     def ordinary_words(self) -> list[str]:
         """The ordinary English words, most frequent first."""
-        rank = self._tables.english_rank
-        return self._tables.words[np.argsort(rank)[np.count_nonzero(rank == 0) :]].tolist()
+        return self._tables.ordinary_words()
 
     @cached_property
     def _tables(self) -> Tables:

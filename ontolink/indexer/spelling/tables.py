@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.errors import OntologyError
+from ontolink.indexer.spelling.english import english_counts
+from ontolink.indexer.spelling.letters import fit_letter_model
+from ontolink.indexer.spelling.seeds import build_seeds, letter_sets
+from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix, read_cutoffs, read_pairs
 from ontolink.indexer.typos import misspell
-from ontolink.retriever.spelling.english import english_counts
-from ontolink.retriever.spelling.letters import fit_letter_model
-from ontolink.retriever.spelling.seeds import build_seeds, letter_sets
-from ontolink.retriever.spelling.tblat import MAX_LETTERS, File, Matrix, read_cutoffs, read_pairs
 
 VERSION = 1
 ONTOLOGY_SLACK, ENGLISH_SLACK = 2, 1
@@ -70,6 +70,10 @@ class Tables(NamedTuple):
             *transitions,
             read_cutoffs(cutoffs) if cutoffs else transitions.cutoffs(*examples),
         )
+
+    def ordinary_words(self) -> list[str]:
+        """The ordinary English words, most frequent first."""
+        return self.words[np.argsort(self.english_rank)[np.count_nonzero(self.english_rank == 0) :]].tolist()
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ontolink.retriever.spelling.letters import CODES, code_points, letter_codes
+from ontolink.indexer.spelling.letters import CODES, code_points, letter_codes
 
 _END = 7
 _CROWDED = 200  # A seed that more words share ("ation") is skipped; the rarer seeds of the same word find it.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.errors import InputError
+from ontolink.indexer.spelling.letters import CODES, code_points, letter_codes, ngrams
 from ontolink.indexer.typos import ERROR_MIX
-from ontolink.retriever.spelling.letters import CODES, code_points, letter_codes, ngrams
 
 MAX_LETTERS = 40
 _TRIGRAMS = CODES**3

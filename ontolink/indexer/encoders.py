@@ -1,0 +1,64 @@
+"""Encoders on disk: the static one as a sentence-transformers model, and any other such model by name or folder."""
+
+import json
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ontolink.errors import OntologyError
+
+FITTED = "fitted"
+"""Among the names of encoders, the one that is fitted to the ontology."""
+
+TABLE_FILE = "table.npy"
+
+
+def save_static(table: np.ndarray, folder: Path) -> None:
+    """Write a table as a folder that sentence-transformers loads."""
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / TABLE_FILE, table)
+    module = {"idx": 0, "name": "0", "path": "", "type": "ontolink.indexer.st_module.NgramEmbedding"}
+    (folder / "modules.json").write_text(json.dumps([module], indent=1))
+
+
+class TransformerEncoder:
+    """A sentence-transformers model, loaded on first use: on a GPU where there is one."""
+
+    def __init__(self, source: str | Path) -> None:
+        self._source = str(source)
+
+    def encode(self, phrases: Sequence[str], progress: bool = False) -> np.ndarray:
+        """Unit vectors."""
+        size = 1024 if self.model.device.type == "cuda" else 128
+        vectors = self.model.encode(
+            list(phrases), batch_size=size, normalize_embeddings=True, show_progress_bar=progress
+        )
+        return np.asarray(vectors, np.float32)
+
+    def encode_names(self, names: Sequence[tuple[str, ...]]) -> np.ndarray:
+        return self.encode([" ".join(words) for words in names], progress=len(names) > 5000 and sys.stderr.isatty())
+
+    def save(self, folder: Path) -> None:
+        self.model.save(str(folder), create_model_card=False)
+
+    @cached_property
+    def model(self) -> Any:
+        from huggingface_hub import try_to_load_from_cache
+        from sentence_transformers import SentenceTransformer
+        from transformers.utils.logging import disable_progress_bar
+
+        disable_progress_bar()
+        folder = Path(self._source)
+        if (folder / TABLE_FILE).exists():
+            from ontolink.indexer.st_module import NgramEmbedding
+
+            return SentenceTransformer(modules=[NgramEmbedding.load(self._source)])
+        try:
+            local = folder.is_dir() or isinstance(try_to_load_from_cache(self._source, "config.json"), str)
+            return SentenceTransformer(self._source, local_files_only=local)
+        except (OSError, ValueError) as error:
+            raise OntologyError(f"cannot load the encoder {self._source}: {error}") from error

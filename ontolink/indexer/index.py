@@ -1,0 +1,129 @@
+"""An index folder, opened for reading. Its arrays are mapped into memory, so processes share them."""
+
+import gzip
+import json
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ontolink.errors import OntologyError
+from ontolink.indexer.encoders import TABLE_FILE
+from ontolink.indexer.ontology import Concept, Ontology, Synonym
+from ontolink.indexer.tables import Lessons, Tables
+
+FORMAT = 1
+MANIFEST, ONTOLOGY, LESSONS = "manifest.json", "ontology.jsonl.gz", "lessons.json"
+TABLES, ENCODER, SPACES, SPELLING = "tables", "encoder", "spaces", "spelling"
+SCORER, ADAPTER = "scorer.safetensors", "adapter"
+
+
+class Index:
+    """The concepts that can be linked, their names, and all that was computed from them."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).resolve()
+        if not (self.folder / MANIFEST).is_file():
+            raise OntologyError(f"{folder} is not an index: it has no {MANIFEST}. Make one with `ontolink index`.")
+        try:
+            self.manifest: dict[str, Any] = json.loads((self.folder / MANIFEST).read_bytes())
+            version, sizes = self.manifest["format"], self.manifest["files"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise OntologyError(f"{folder} is not an index: its {MANIFEST} cannot be read") from error
+        if version != FORMAT:
+            raise OntologyError(f"{folder} has index format {version}, and this ontolink reads {FORMAT}. Upgrade it.")
+        for name, size in sizes.items():
+            if not (path := self.folder / name).is_file() or path.stat().st_size != size:
+                raise OntologyError(f"the index {folder} is damaged: {name} is missing or cut short. Build it again.")
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """The linkable concepts. All are live."""
+        return self._lines("ids")
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return self._lines("labels")
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The text of each row that is searched."""
+        return self._lines("names")
+
+    @cached_property
+    def stems(self) -> dict[str, int]:
+        return {stem: number for number, stem in enumerate(self._lines("stems"))}
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The words of the names and definitions."""
+        return frozenset(self._lines("words"))
+
+    @cached_property
+    def english(self) -> dict[str, int]:
+        """The commonest words of ordinary English, by rank."""
+        return {word: rank for rank, word in enumerate(self._lines("english"))}
+
+    @cached_property
+    def own_abbreviations(self) -> frozenset[str]:
+        """Names in capitals that the user gave, as local synonyms."""
+        return frozenset(self._lines("own_abbreviations"))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each ID's position in `ids`."""
+        return {concept_id: number for number, concept_id in enumerate(self.ids)}
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(*(mapped(self.folder / TABLES / f"{name}.npy") for name in Tables._fields))
+
+    @cached_property
+    def ngram_table(self) -> np.ndarray:
+        return mapped(self.folder / ENCODER / TABLE_FILE)
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        """Rows of synonyms that the encoder was not fitted on, for measuring a model."""
+        return mapped(self.folder / TABLES / "held_out.npy")
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        return Lessons(**json.loads((self.folder / LESSONS).read_bytes()))
+
+    @property
+    def encoders(self) -> list[str]:
+        return [space["encoder"] for space in self.manifest["spaces"]]
+
+    @property
+    def trained_ids(self) -> set[str]:
+        """The concepts that had labels in the notes that the index was trained on."""
+        return set(self.lessons.phrases)
+
+    @cached_property
+    def ontology(self) -> Ontology:
+        """The whole release, with the concepts that are obsolete or outside the roots."""
+        with gzip.open(self.folder / ONTOLOGY) as lines:
+            concepts = {concept.id: concept for concept in map(_concept, lines)}
+        return Ontology(self.manifest["ontology"], self.manifest["release"], self.manifest["sha256"], concepts)
+
+    def _lines(self, name: str) -> list[str]:
+        return (self.folder / TABLES / f"{name}.txt").read_bytes().decode().split("\n")
+
+
+def mapped(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def write_sources(folder: Path, ontology: Ontology, lessons: Lessons) -> None:
+    """Write what the rest of an index can be made again from."""
+    with gzip.GzipFile(folder / ONTOLOGY, "wb", compresslevel=1, mtime=0) as file:
+        file.write("".join([json.dumps(concept) + "\n" for concept in ontology.concepts.values()]).encode())
+    (folder / LESSONS).write_text(json.dumps(asdict(lessons)))
+
+
+def _concept(line: bytes) -> Concept:
+    concept = Concept._make([tuple(value) if isinstance(value, list) else value for value in json.loads(line)])
+    return concept._replace(synonyms=tuple(map(Synonym._make, concept.synonyms)))

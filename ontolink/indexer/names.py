@@ -1,0 +1,101 @@
+"""The rows that an index searches: every wording of every linkable concept."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from ontolink.indexer.ontology import Concept, Ontology
+from ontolink.indexer.profile import written_phrases
+from ontolink.indexer.words import content_words, is_abbreviation, stem, wording_groups
+
+MAX_NAME_WORDS = 24
+_SENTENCE_END = re.compile(r"\.\s")
+
+Words = tuple[str, ...]
+
+
+class Kind(IntEnum):
+    """Where a name comes from. Of two rows with the same words and concept, the earlier kind is kept."""
+
+    LABEL = 0
+    EXACT = 1
+    LOOSE = 2  # a related, broad or narrow synonym
+    WRITTEN = 3  # shipped with the package
+    LEARNED = 4  # from the user's labelled notes
+    DEFINITION = 5
+
+
+class Name(NamedTuple):
+    """`concept` is a position in the index's IDs. A `cased` name is an abbreviation, and matches only capitals."""
+
+    concept: int
+    kind: Kind
+    text: str
+    words: Words
+    cased: bool
+
+
+def collect_names(ontology: Ontology, ids: Sequence[str], learned: Iterable[tuple[str, str]] = ()) -> list[Name]:
+    """All names of the concepts `ids`, grouped by concept. `learned` holds pairs of an ID and a phrase."""
+    extra: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
+    written = written_phrases(ontology)
+    taken = {_bag(text) for c in ontology.concepts.values() if not c.obsolete for _, text in _own(c)} if written else ()
+    for concept_id, phrase in written:
+        if _bag(phrase) not in taken:  # this release's own names come first
+            extra[concept_id].append((Kind.WRITTEN, phrase))
+    for concept_id, phrase in learned:
+        extra[concept_id].append((Kind.LEARNED, phrase))
+    names = []
+    for number, concept_id in enumerate(ids):
+        concept = ontology.concepts[concept_id]
+        definition = (Kind.DEFINITION, _SENTENCE_END.split(concept.definition, maxsplit=1)[0])
+        seen: set[Words] = {()}
+        for kind, text in sorted([*_own(concept), *extra.get(concept_id, ()), definition]):
+            words = tuple(content_words(text)[:MAX_NAME_WORDS])
+            if (key := tuple(sorted(words))) not in seen:
+                seen.add(key)
+                names.append(Name(number, kind, " ".join(text.split()), words, is_abbreviation(text)))
+    return names
+
+
+def substitutions(names: Sequence[Name]) -> dict[Words, list[Words]]:
+    """What may stand for a word or short phrase.
+
+    Besides the shipped groups, these are the pairs of words that are all that differs between two synonyms, in
+    several concepts and in a fair share of the rarer word's uses.
+    """
+    swaps: Counter[tuple[str, str]] = Counter()
+    uses: Counter[str] = Counter()
+    for group in by_concept(name for name in names if name.kind <= Kind.EXACT):
+        bags = [set(name.words) for name in group[:12]]
+        uses.update(set().union(*bags))
+        differences = ((a - b, b - a) for a in bags for b in bags if len(a) == len(b) > 1)
+        swaps.update({(old.pop(), new.pop()) for old, new in differences if len(old) == len(new) == 1})
+    found: dict[Words, dict[Words, None]] = defaultdict(dict)
+    for (old, new), count in sorted(swaps.items()):
+        if count >= 3 and count >= 0.25 * min(uses[old], uses[new]) and count >= 0.02 * max(uses[old], uses[new]):
+            found[(old,)][(new,)] = None
+    for phrases in wording_groups():
+        for phrase in phrases:
+            found[phrase].update(dict.fromkeys(other for other in phrases if other != phrase))
+    return {phrase: list(others) for phrase, others in found.items() if others}
+
+
+def by_concept(names: Iterable[Name]) -> list[list[Name]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[name.concept].append(name)
+    return list(groups.values())
+
+
+def _own(concept: Concept) -> Iterator[tuple[Kind, str]]:
+    yield Kind.LABEL, concept.label
+    for synonym in concept.synonyms:
+        exact = synonym.scope == "EXACT" and synonym.type != "obsolete_synonym"
+        yield Kind.EXACT if exact else Kind.LOOSE, synonym.text
+
+
+def _bag(text: str) -> Words:
+    return tuple(sorted(map(stem, content_words(text))))

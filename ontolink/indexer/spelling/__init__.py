@@ -1,0 +1,1 @@
+"""The tables that spelling repair reads, made when an index is built."""

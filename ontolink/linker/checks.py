@@ -1,0 +1,26 @@
+"""What the linker refuses, before any work. No message holds note text."""
+
+from ontolink.errors import InputError
+from ontolink.records import MAX_NOTE_CHARS, Note
+
+MAX_PHRASE_CHARS = 10_000
+MAX_SEARCH_RESULTS = 1000
+
+
+def checked_note(note: Note, with_spans: bool) -> Note:
+    named = f"note {note.id!r}" if note.id else "the note"
+    if not isinstance(note.text, str):
+        raise InputError(f"the text of {named} is {type(note.text).__name__}, and must be str")
+    if len(note.text) > MAX_NOTE_CHARS:
+        raise InputError(f"{named} has {len(note.text):,} characters, and the limit is {MAX_NOTE_CHARS:,}")
+    for mention in note.mentions if with_spans else ():
+        for start, end in mention.spans:
+            if not 0 <= start <= end <= len(note.text):
+                raise InputError(f"the span [{start}, {end}] is outside {named}, of {len(note.text)} characters")
+    return note
+
+
+def checked_phrase(phrase: str) -> str:
+    if not isinstance(phrase, str) or len(phrase) > MAX_PHRASE_CHARS:
+        raise InputError(f"a phrase to search for must be a str of at most {MAX_PHRASE_CHARS:,} characters")
+    return phrase

@@ -1,0 +1,117 @@
+"""From tokens to scored candidates: propose spans, search, match, and weigh rivals."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ontolink.indexer.index import Index
+from ontolink.indexer.ngrams import Ragged
+from ontolink.linker.matches import agreements, shortlist
+from ontolink.linker.reader import Reader
+from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, footprints, rivalry
+from ontolink.linker.scorer import Scorer
+from ontolink.linker.settings import Settings
+from ontolink.linker.spans import IS_NAME, propose, shapes
+from ontolink.linker.tokens import Tokens
+from ontolink.retriever.retriever import Retriever, take
+
+GATE, FAST_GATE = -6.0, -4.5
+"""The least log odds from its shape at which a span is searched for."""
+
+LEAST_SIMILARITY = 0.4
+LEAST_ODDS = -5.0
+"""A candidate with lower log odds from its own words is only ever a runner-up."""
+
+GIVEN_CANDIDATES = 12
+_BLOCK = 16_384
+"""Words whose spans are in memory at once."""
+
+
+class Pairs(NamedTuple):
+    """A row for each candidate concept of each span. The rows of one span are together.
+
+    Attributes:
+        members: The token positions of the span.
+        span: A number that the rows of one span share.
+        name: The concept's nearest name.
+        features: The span's shape, then its agreement with the concept.
+    """
+
+    members: Ragged
+    span: np.ndarray
+    name: np.ndarray
+    features: np.ndarray
+
+    def chosen(self, rows: np.ndarray) -> "Pairs":
+        return Pairs(take(self.members, rows), self.span[rows], self.name[rows], self.features[rows])
+
+
+class Finder:
+    """The stages of linking that need neither a language model nor the text itself."""
+
+    def __init__(self, index: Index, settings: Settings, scorer: Scorer) -> None:
+        self.index, self.scorer = index, scorer
+        self.reader = Reader(index, settings.spelling)
+        self.retriever = Retriever(index, width=max(16, 3 * settings.k), fast=settings.fast)
+        self.hierarchy = Hierarchy(index.tables.ancestor_offsets, index.tables.ancestors)
+        self._k = settings.k
+        self._gate = FAST_GATE if settings.fast else GATE
+
+    def proposals(self, tokens: Tokens) -> Iterator[tuple[Ragged, np.ndarray]]:
+        """Every proposed span and its shape, a block at a time. There is always at least one block."""
+        stems = self.reader.lexicon.table.stem[tokens.word]
+        for first in range(0, max(len(stems), 1), _BLOCK):
+            spans = Ragged(*propose(tokens, stems, self.index.tables.facts, first, min(first + _BLOCK, len(stems))))
+            yield spans, self.shapes(tokens, spans)
+
+    def shapes(self, tokens: Tokens, spans: Ragged) -> np.ndarray:
+        tables = self.index.tables
+        return shapes(*spans, tokens, self.reader.lexicon.table, tables.stem_traits, tables.facts)
+
+    def pairs(self, tokens: Tokens, spans: Ragged, shape: np.ndarray, given: bool = False) -> Pairs:
+        """The candidates of some spans. Those of given spans are more, and need not be near."""
+        lexicon, tables = self.reader.lexicon, self.index.tables
+        phrases = Ragged(spans.offsets, tokens.word[spans.items])
+        if given:
+            k, floor = max(GIVEN_CANDIDATES, self._k), -1.0
+            hits, which = self.retriever.search(lexicon, phrases, 4 * k), np.arange(len(shape))
+        else:
+            k, floor = self._k, LEAST_SIMILARITY
+            hits, which = self.retriever.lookup(lexicon, phrases)
+        span, name, standing = shortlist(*spans, which, *hits, tokens, lexicon.table, tables, k, floor)
+        agreement = agreements(*spans, span, name, standing, tokens, lexicon.table, tables)
+        return Pairs(take(spans, span), span, name, np.hstack([shape[span], agreement]))
+
+    def contenders(self, tokens: Tokens) -> tuple[Pairs, np.ndarray]:
+        """The candidates, and their log odds, of each span that is a name or has a likely candidate."""
+        blocks, block_odds = [], []
+        for spans, shape in self.proposals(tokens):
+            passed = np.flatnonzero((self.scorer.gate(shape) > self._gate) | (shape[:, IS_NAME] > 0))
+            pairs = self.pairs(tokens, take(spans, passed), shape[passed])
+            odds = self.scorer.match(pairs.features)
+            worthy = np.zeros(len(passed), bool)
+            worthy[pairs.span[(odds > LEAST_ODDS) | (pairs.features[:, IS_NAME] > 0)]] = True
+            kept = np.flatnonzero(worthy[pairs.span])
+            blocks.append(pairs.chosen(kept))
+            block_odds.append(odds[kept])
+        return joined(blocks), np.concatenate(block_odds)
+
+    def claims(self, tokens: Tokens, pairs: Pairs) -> Claims:
+        return Claims(*footprints(*pairs.members, tokens.mark), self.index.tables.name_concept[pairs.name])
+
+    def finalists(self, tokens: Tokens, pairs: Pairs, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that are a concept's best span at some place, and their features with those of their rivals."""
+        claims = self.claims(tokens, pairs)
+        rows = np.flatnonzero(odds > LEAST_ODDS)
+        rows = rows[best_of_each(claims.chosen(rows), odds[rows])]
+        rivals = rivalry(claims.chosen(rows), odds[rows], tokens.sentence, tokens.note, self.hierarchy)
+        return rows, np.hstack([pairs.features[rows], rivals])
+
+
+def joined(blocks: Sequence[Pairs]) -> Pairs:
+    """Several sets of pairs as one, with their spans numbered afresh."""
+    lengths = np.concatenate([[0], *(np.diff(block.members.offsets) for block in blocks)])
+    members = Ragged(np.cumsum(lengths), np.concatenate([block.members.items for block in blocks]))
+    span = np.cumsum(np.concatenate([np.diff(block.span, prepend=-1) != 0 for block in blocks])) - 1
+    return Pairs(members, span, *(np.concatenate([block[at] for block in blocks]) for at in (2, 3)))

@@ -1,0 +1,164 @@
+"""Candidates that claim the same words: how they bear on each other's score, and which of them are reported.
+
+Here a candidate's words are a bit mask that starts at its first word outside a heading, and candidates come in the
+order of that word.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ontolink.linker.tokens import HEADING
+
+RIVAL_FEATURES = 23
+
+_REACH = 24
+"""No span is wider than this, so a mask can be moved this far."""
+
+_NO_RIVAL = -7.0
+_SAME, _INSIDE, _AROUND, _CROSSING = range(4)
+_UNRELATED, _BELOW, _ABOVE = range(3)
+
+
+class Claims(NamedTuple):
+    first: np.ndarray
+    mask: np.ndarray
+    concept: np.ndarray
+
+    def chosen(self, rows: np.ndarray) -> "Claims":
+        return Claims(self.first[rows], self.mask[rows], self.concept[rows])
+
+
+class Hierarchy(NamedTuple):
+    offsets: np.ndarray
+    ancestors: np.ndarray
+
+
+@njit(cache=True)
+def footprints(offsets: np.ndarray, items: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each span's first word and mask."""
+    first, mask = np.empty(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.int64)
+    for s in range(len(first)):
+        lo, hi = offsets[s], offsets[s + 1]
+        while marks[items[lo]] & HEADING and not marks[items[hi - 1]] & HEADING:
+            lo += 1
+        first[s] = items[lo]
+        for at in range(lo, hi):
+            mask[s] |= 1 << min(items[at] - first[s], _REACH)
+    return first, mask
+
+
+@njit(cache=True)
+def best_of_each(claims: Claims, odds: np.ndarray) -> np.ndarray:
+    """Whether each candidate is the likeliest of those for its concept that share words with it."""
+    best = np.ones(len(odds), np.bool_)
+    for i in range(len(odds)):
+        for j in range(i + 1, len(odds)):
+            if claims.first[j] - claims.first[i] > _REACH:
+                break
+            if claims.concept[i] == claims.concept[j] and _overlap(claims.first, claims.mask, i, j) >= 0:
+                best[j if odds[i] >= odds[j] else i] = False
+    return best
+
+
+@njit(cache=True, error_model="numpy")
+def rivalry(claims: Claims, odds: np.ndarray, sentence: np.ndarray, note: np.ndarray, tree: Hierarchy) -> np.ndarray:
+    """Features of each candidate from the log odds of its rivals and neighbours. `sentence` and `note` are by word."""
+    out = np.empty((len(odds), RIVAL_FEATURES), np.float32)
+    first, mask, concept = claims
+    chance = 1 / (1 + np.exp(-odds))
+    out[:, :15] = _NO_RIVAL
+    order = np.argsort(note[first].astype(np.int64) * 2**32 + concept, kind="mergesort")
+    for at, i in enumerate(order):  # the same concept, at its nearest other places in the note
+        for j in order[max(at - 8, 0) : at + 9]:
+            if j != i and concept[j] == concept[i] and note[first[j]] == note[first[i]]:
+                out[i, 12] = max(out[i, 12], odds[j])
+    lo = 0
+    for i in range(len(odds)):
+        while first[i] - first[lo] > _REACH:
+            lo += 1
+        better = taken = 0
+        strongest, crowd, company = _NO_RIVAL, 0.0, 0.0
+        for j in range(lo, len(odds)):
+            if first[j] - first[i] > _REACH:
+                break
+            if j == i or note[first[j]] != note[first[i]]:
+                continue
+            overlap = _overlap(first, mask, i, j)
+            if overlap >= 0:
+                place = 3 * overlap + _kinship(tree.offsets, tree.ancestors, concept[i], concept[j])
+                out[i, place], strongest = max(out[i, place], odds[j]), max(strongest, odds[j])
+                crowd += chance[j]
+                if odds[j] > odds[i]:
+                    better, taken = better + 1, taken | _moved(mask[j], first[j] - first[i])
+            elif chance[j] > 0.3:
+                company += chance[j]
+                if sentence[first[j]] == sentence[first[i]]:
+                    kinship = _kinship(tree.offsets, tree.ancestors, concept[i], concept[j])
+                    if kinship != _UNRELATED:
+                        out[i, 12 + kinship] = max(out[i, 12 + kinship], odds[j])
+        left = mask[i] & ~taken
+        out[i, 15], out[i, 16], out[i, 17] = odds[i], max(min(odds[i] - strongest, 4), -4), np.log1p(better)
+        out[i, 18], out[i, 19] = _count(left) / _count(mask[i]), left == 0
+        out[i, 20], out[i, 21], out[i, 22] = chance[i] / (chance[i] + crowd), np.log1p(company), chance[i]
+    return out
+
+
+@njit(cache=True)
+def winners(claims: Claims, ranked: np.ndarray, tree: Hierarchy) -> np.ndarray:
+    """Whether each candidate is reported, taking those in `ranked` in turn.
+
+    One loses to an earlier winner whose words hold or lie within its own, or that shares words with it and is the
+    same concept, or above or below it.
+    """
+    first, mask, concept = claims
+    won = np.zeros(len(first), np.bool_)
+    for i in ranked:
+        won[i] = True
+        for j in range(np.searchsorted(first, first[i] - _REACH), len(first)):
+            if first[j] - first[i] > _REACH:
+                break
+            overlap = _overlap(first, mask, i, j) if won[j] and j != i else -1
+            if overlap >= 0:
+                related = concept[i] == concept[j] or _kinship(tree.offsets, tree.ancestors, concept[i], concept[j]) > 0
+                if overlap != _CROSSING or related:
+                    won[i] = False
+    return won
+
+
+@njit(cache=True, inline="always")
+def _moved(mask: int, by: int) -> int:
+    return mask << by if by >= 0 else mask >> -by
+
+
+@njit(cache=True, inline="always")
+def _overlap(first: np.ndarray, mask: np.ndarray, i: int, j: int) -> int:
+    """Where the words of `j` lie, seen from `i`, or -1 if they share none."""
+    origin = min(first[i], first[j])
+    mine, theirs = mask[i] << (first[i] - origin), mask[j] << (first[j] - origin)
+    shared = mine & theirs
+    if not shared:
+        return -1
+    if shared == theirs:
+        return _SAME if mine == theirs else _INSIDE
+    return _AROUND if shared == mine else _CROSSING
+
+
+@njit(cache=True, inline="always")
+def _kinship(offsets: np.ndarray, ancestors: np.ndarray, mine: int, theirs: int) -> int:
+    for at in range(offsets[theirs], offsets[theirs + 1]):
+        if ancestors[at] == mine:
+            return _BELOW
+    for at in range(offsets[mine], offsets[mine + 1]):
+        if ancestors[at] == theirs:
+            return _ABOVE
+    return _UNRELATED
+
+
+@njit(cache=True, inline="always")
+def _count(mask: int) -> int:
+    count = 0
+    while mask:
+        count, mask = count + 1, mask & (mask - 1)
+    return count

@@ -1,0 +1,89 @@
+"""The small networks that turn features into log odds, and their file."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from safetensors.numpy import load_file, save_file
+
+from ontolink.files import DATA
+from ontolink.indexer.index import SCORER, Index
+
+SHIPPED = DATA / SCORER
+
+
+class Network(NamedTuple):
+    """The mean of a few perceptrons with two hidden layers. Each array's first axis runs over them."""
+
+    w1: np.ndarray
+    b1: np.ndarray
+    w2: np.ndarray
+    b2: np.ndarray
+    w3: np.ndarray
+    b3: np.ndarray
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """Log odds. A row's result does not depend on the other rows, as it might through BLAS."""
+        return _forward(features, *self)
+
+
+class Scorer(NamedTuple):
+    """Four questions, a network for each.
+
+    Attributes:
+        gate: From a span's shape: is it worth a search?
+        match: From shape and agreement: does the span mean this concept?
+        final: From those and its rivals: is this the mention to report?
+        given: From shape and agreement: does a span that is known to be a mention mean this concept?
+    """
+
+    gate: Network
+    match: Network
+    final: Network
+    given: Network
+
+    @classmethod
+    def of(cls, index: Index) -> "Scorer":
+        """A trained index's own scorer, or else the one that ships."""
+        return cls.load(index.folder / SCORER if SCORER in index.manifest["files"] else SHIPPED)
+
+    @classmethod
+    def load(cls, path: Path) -> "Scorer":
+        arrays = load_file(path)
+        return cls(*(Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in cls._fields))
+
+    def save(self, path: Path) -> None:
+        networks = self._asdict().items()
+        save_file({f"{name}.{part}": a for name, network in networks for part, a in network._asdict().items()}, path)
+
+
+def chance(odds: np.ndarray) -> np.ndarray:
+    """Probabilities from log odds."""
+    return 0.5 + 0.5 * np.tanh(np.asarray(odds, np.float64) / 2)
+
+
+@njit(cache=True, fastmath=True)
+def _forward(
+    features: np.ndarray, w1: np.ndarray, b1: np.ndarray, w2: np.ndarray, b2: np.ndarray, w3: np.ndarray, b3: np.ndarray
+) -> np.ndarray:
+    """Weights are laid out as (member, output, input)."""
+    out = np.zeros(len(features), np.float32)
+    hidden = np.empty(w1.shape[1], np.float32)
+    for r in range(len(features)):
+        for m in range(len(w1)):
+            for h in range(0, len(hidden), 4):  # four at a time, to read each feature once for them all
+                s0, s1, s2, s3 = b1[m, h], b1[m, h + 1], b1[m, h + 2], b1[m, h + 3]
+                for f in range(w1.shape[2]):
+                    value = features[r, f]
+                    s0, s1 = s0 + w1[m, h, f] * value, s1 + w1[m, h + 1, f] * value
+                    s2, s3 = s2 + w1[m, h + 2, f] * value, s3 + w1[m, h + 3, f] * value
+                hidden[h], hidden[h + 1], hidden[h + 2], hidden[h + 3] = max(s0, 0), max(s1, 0), max(s2, 0), max(s3, 0)
+            total = b3[m]
+            for h in range(w2.shape[1]):
+                value = b2[m, h]
+                for f in range(len(hidden)):
+                    value += w2[m, h, f] * hidden[f]
+                total += w3[m, h] * max(value, np.float32(0))
+            out[r] += total / len(w1)
+    return out

@@ -1,0 +1,192 @@
+"""Propose the groups of words that could be a mention, and describe each by its shape alone."""
+
+import numpy as np
+from numba import njit
+
+from ontolink.indexer.facts import SAME_CONCEPT, SAME_NAME, WHOLE_NAME, bag_key, holds
+from ontolink.indexer.tables import BEST_SHARE, MEAN_SHARE, SPREAD
+from ontolink.linker import tokens as bits
+from ontolink.linker.tokens import Tokens
+from ontolink.retriever.lexicon import MODIFIER, NEGATION, NUMBER, WordTable
+
+LONGEST = 12
+"""Content words in one stretch."""
+
+_PIECE, _SKIP = 3, 9
+"""A split mention is two pieces of at most `_PIECE` words, with at most `_SKIP` words between."""
+
+_MOST_STRAYS = 2
+_MOST_FOR_A_WORD = 48
+_PAUSE = bits.STOP | bits.COMMA | bits.COLON | bits.BRACKET | bits.SLASH | bits.SYMBOL
+_JOINT = bits.PREPOSITION | bits.WITH | bits.COPULA | bits.CLAUSE | bits.ARTICLE
+
+SHAPE_FEATURES = 52
+IS_NAME = 0
+"""The column of a shape that says whether the words are those of some name."""
+
+
+@njit(cache=True)
+def propose(
+    tokens: Tokens, stems: np.ndarray, facts: np.ndarray, first: int, last: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Lists of token positions, for the spans that start from `first` up to `last`. `stems` is by token.
+
+    A span is a stretch of one sentence, or two stretches whose words all occur with each other in the names of
+    some concept, or a word of a heading and a stretch under it.
+    """
+    offsets = np.zeros((last - first) * _MOST_FOR_A_WORD + 1, np.int64)
+    items = np.empty(len(offsets) * LONGEST, np.int32)
+    n = 0
+    for i in range(first, last):
+        full, sentence, heading = n + _MOST_FOR_A_WORD, tokens.sentence[i], tokens.heading[i]
+        end = i + 1
+        while end < min(len(stems), i + _SKIP + 2 * _PIECE) and tokens.sentence[end] == sentence:
+            end += 1
+        strays = 0
+        for j in range(i + 1, min(end, i + LONGEST) + 1):
+            linked = _links(facts, stems, j - 1, i, j - 1)
+            strays += j > i + 1 and not linked
+            if strays > _MOST_STRAYS or (j - i > 6 and 2 * linked < j - i - 1 and strays):
+                break
+            n = _add(offsets, items, n, i, j, j, j)
+            if heading >= 0 and j - i <= _PIECE + 1:
+                for h in range(heading, sentence):
+                    if not tokens.mark[h] & bits.HEADING:
+                        break
+                    if n < full - LONGEST and (j - i <= 2 or _links(facts, stems, h, i, j)):
+                        n = _add(offsets, items, n, h, h + 1, i, j)
+        for j in range(i + 1, min(end, i + _PIECE + 1)):
+            if stems[j - 1] < 0 or _links(facts, stems, j - 1, i, j - 1) < j - 1 - i:
+                break
+            for k in range(j + 1, min(end, j + _SKIP + 1)):
+                for m in range(k + 1, min(end, k + _PIECE) + 1):
+                    if n >= full or _links(facts, stems, m - 1, i, j) + _links(facts, stems, m - 1, k, m - 1) < (
+                        j - i + m - 1 - k
+                    ):
+                        break
+                    n = _add(offsets, items, n, i, j, k, m)
+    return offsets[: n + 1], items[: offsets[n]]
+
+
+@njit(cache=True, inline="always")
+def _links(facts: np.ndarray, stems: np.ndarray, at: int, first: int, last: int) -> int:
+    """With how many of the words from `first` up to `last` the word `at` shares a concept."""
+    count = 0
+    for other in range(first, last):
+        count += holds(facts, SAME_CONCEPT, np.int64(stems[at]), np.int64(stems[other]))
+    return count
+
+
+@njit(cache=True, inline="always")
+def _add(offsets: np.ndarray, items: np.ndarray, n: int, a: int, b: int, c: int, d: int) -> int:
+    at = offsets[n]
+    for position in range(a, b):
+        items[at + position - a] = position
+    for position in range(c, d):
+        items[at + b - a + position - c] = position
+    offsets[n + 1] = at + b - a + d - c
+    return n + 1
+
+
+@njit(cache=True, error_model="numpy")
+def shapes(
+    offsets: np.ndarray, items: np.ndarray, tokens: Tokens, words: WordTable, traits: np.ndarray, facts: np.ndarray
+) -> np.ndarray:
+    """Features of each span that need no search. None of them tells which words it has."""
+    out = np.empty((len(offsets) - 1, SHAPE_FEATURES), np.float32)
+    word, gap, mark, stem_of, flags = tokens.word, tokens.gap, tokens.mark, words.stem, words.flags
+    for s in range(len(out)):
+        lo, hi = offsets[s], offsets[s + 1]
+        size, first, last = hi - lo, items[lo], items[hi - 1]
+        headed = size > 1 and mark[first] & bits.HEADING > 0 and mark[last] & bits.HEADING == 0
+        bag = inner = across = skipped = marks = kinds = unknown = idle = linked = tight = strays = 0
+        best_share = shares = common = least_spread = 0.0
+        rarest = trust = 1.0
+        for a in range(lo, hi):
+            at, row = items[a], word[items[a]]
+            stem = np.int64(stem_of[row])
+            bag, marks, kinds = bag_key(bag, stem), marks | mark[at], kinds | flags[row]
+            idle += flags[row] & MODIFIER > 0
+            common, rarest = common + words.commonness[row], min(rarest, words.commonness[row])
+            trust = min(trust, tokens.trust[at])
+            if a > lo + headed:
+                if at == items[a - 1] + 1:
+                    inner |= gap[at]
+                else:
+                    skipped += at - items[a - 1] - 1
+                    for between in range(items[a - 1] + 1, min(at, items[a - 1] + 20) + 1):
+                        across |= gap[between]
+            if stem < 0:
+                unknown += 1
+                continue
+            best_share, shares = max(best_share, traits[stem, BEST_SHARE]), shares + traits[stem, MEAN_SHARE]
+            least_spread = traits[stem, SPREAD] if least_spread == 0 else min(least_spread, traits[stem, SPREAD])
+            mine = 0
+            for b in range(lo, min(hi, lo + LONGEST)):
+                other = np.int64(stem_of[word[items[b]]])
+                if b != a and holds(facts, SAME_CONCEPT, stem, other):
+                    mine, tight = mine + 1, tight + holds(facts, SAME_NAME, stem, other)
+            linked, strays = linked + mine, strays + (mine == 0 and size > 1)
+        pairs, body = max(size * (min(size, LONGEST) - 1), 1), items[lo + headed]
+        own = (
+            1.0 * holds(facts, WHOLE_NAME, 0, bag),
+            1.0 * (size == 1),
+            np.log(min(size, LONGEST)),
+            1.0 * headed,
+            1.0 * (mark[last] & bits.HEADING > 0),
+            1.0 * (tokens.heading[last] >= 0),
+            np.log1p(min(skipped, 12)),
+            1.0 * (inner & bits.COMMA > 0),
+            1.0 * (inner & bits.CONJUNCTION > 0),
+            1.0 * (inner & (bits.BRACKET | bits.COLON | bits.SYMBOL | bits.STOP) > 0),
+            1.0 * (inner & bits.PREPOSITION > 0),
+            1.0 * (inner & bits.WITH > 0),
+            1.0 * (inner & bits.COPULA > 0),
+            1.0 * (inner & bits.CLAUSE > 0),
+            1.0 * (across & (bits.COMMA | bits.SLASH) > 0),
+            1.0 * (across & bits.CONJUNCTION > 0),
+            1.0 * (across & (bits.BRACKET | bits.COLON | bits.CLAUSE) > 0),
+            1.0 * (across & bits.PREPOSITION > 0),
+            1.0 * (across & bits.WITH > 0),
+            1.0 * (across & bits.COPULA > 0),
+            linked / pairs,
+            tight / pairs,
+            1.0 * min(strays, 3),
+            1.0 * min(unknown, 3),
+            idle / size,
+            1.0 * (kinds & NUMBER > 0),
+            1.0 * (kinds & NEGATION > 0),
+            1.0 * (marks & bits.EXPANDED > 0),
+            1.0 - trust,
+            best_share,
+            min(shares, 2.0),
+            min(least_spread, 8.0),
+            common / size,
+            rarest,
+        )
+        for at, value in enumerate(own):
+            out[s, at] = value
+        for side in range(2):
+            edge, beside = (body, body - 1) if side == 0 else (last, last + 1)
+            joined = 0 <= beside < len(word) and tokens.sentence[beside] == tokens.sentence[edge]
+            between = gap[max(edge, beside)] if joined else bits.STOP
+            row = word[beside if joined else edge]
+            touching = joined and between & _PAUSE == 0 and between & (_JOINT | bits.CONJUNCTION) == 0
+            extends = 0
+            for a in range(lo, min(hi, lo + LONGEST) if joined else lo):
+                extends += holds(facts, SAME_NAME, np.int64(stem_of[row]), np.int64(stem_of[word[items[a]]]))
+            around = (
+                1.0 * (between & _PAUSE > 0),
+                1.0 * (between & bits.CONJUNCTION > 0),
+                1.0 * (between & bits.PREPOSITION > 0),
+                1.0 * touching
+                + (between & bits.HYPHEN > 0 or (joined and mark[max(edge, beside)] & bits.CONTINUED > 0)),
+                1.0 * (touching and flags[row] & (MODIFIER | NEGATION) > 0),
+                1.0 * touching * words.commonness[row],
+                1.0 * (between & (_PAUSE | bits.CONJUNCTION) == 0) * extends / size,
+                1.0 * (flags[word[edge]] & MODIFIER > 0),
+                1.0 * (stem_of[word[edge]] < 0),
+            )
+            for at, value in enumerate(around):
+                out[s, len(own) + side * len(around) + at] = value
+    return out

@@ -1,0 +1,1 @@
+"""Learning from labelled notes: the shipped scorer, and `ontolink train`."""

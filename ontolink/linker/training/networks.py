@@ -1,0 +1,56 @@
+"""Fit one of the scorer's networks, from nothing or onward from an earlier one."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ontolink.linker.scorer import Network
+
+_BATCH = 256
+
+
+class Plan(NamedTuple):
+    """`anchor` pulls the weights towards where they started: zero, or an earlier network."""
+
+    members: int
+    hidden: tuple[int, int]
+    steps: int
+    dropout: float = 0.0
+    rate: float = 4e-3
+    anchor: float = 0.15
+
+
+def fit_network(
+    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, plan: Plan, start: Network | None = None
+) -> Network:
+    """Minimize the weighted cross-entropy. Rows are drawn in proportion to the root of their weight."""
+    mean, spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.2)
+    generator = torch.Generator().manual_seed(0)
+    if start is None:
+        shapes = [(plan.members, plan.hidden[0], len(mean)), (plan.members, *plan.hidden[::-1])]
+        w1, w2, w3 = (torch.randn(s, generator=generator) / s[-1] ** 0.5 for s in (*shapes, shapes[1][:2]))
+        parts = [w1, torch.zeros(w1.shape[:2]), w2, torch.zeros(w2.shape[:2]), w3, torch.zeros(plan.members)]
+        homes = [torch.zeros_like(part) for part in parts]
+    else:
+        parts = [torch.tensor(part) for part in start._replace(w1=start.w1 * spread, b1=start.b1 + start.w1 @ mean)]
+        homes = [part.clone() for part in parts]
+    w1, b1, w2, b2, w3, b3 = (part.requires_grad_() for part in parts)
+    x, y, root = torch.tensor((features - mean) / spread), torch.tensor(targets).float(), np.sqrt(weights)
+    draws = np.random.default_rng(0).choice(len(x), (plan.steps, len(w1), _BATCH), p=root / root.sum(dtype=float))
+    share = torch.tensor(root / np.average(root, weights=root)).float()
+    optimizer = torch.optim.Adam(parts, plan.rate, betas=(0.9, 0.98), fused=True)
+    for step, rows in enumerate(torch.tensor(draws)):
+        rate = optimizer.param_groups[0]["lr"] = plan.rate * min((step + 1) / 30, 1 - step / plan.steps)
+        hidden = torch.baddbmm(b1[:, None], x[rows], w1.mT).relu()
+        if plan.dropout:
+            hidden = hidden * (torch.rand(hidden.shape, generator=generator) > plan.dropout) / (1 - plan.dropout)
+        odds = (torch.baddbmm(b2[:, None], hidden, w2.mT).relu() * w3[:, None]).sum(-1) + b3[:, None]
+        optimizer.zero_grad()
+        torch.nn.functional.binary_cross_entropy_with_logits(odds, y[rows], share[rows]).backward()
+        optimizer.step()
+        with torch.no_grad():
+            for part, home in zip(parts[::2], homes[::2], strict=True):
+                part.lerp_(home, rate * plan.anchor)
+    fitted = Network(*(part.detach().numpy() for part in parts))
+    return fitted._replace(w1=fitted.w1 / spread, b1=fitted.b1 - (fitted.w1 / spread) @ mean)

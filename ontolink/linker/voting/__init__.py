@@ -1,0 +1,1 @@
+"""The language model's part: what it is asked, and how much its answer counts."""

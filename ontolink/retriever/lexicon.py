@@ -1,0 +1,87 @@
+"""The words met in notes so far, each with its vector and traits, so that a phrase is a short list of row numbers."""
+
+import hashlib
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from ontolink.indexer.index import Index
+from ontolink.indexer.ngrams import DIMENSIONS, directions, word_vectors
+from ontolink.indexer.words import NEGATIONS, modifiers, stem
+
+# Bits of `WordTable.flags`.
+MODIFIER = 1
+NUMBER = 2
+NEGATION = 4
+
+_RAREST = 30_000
+
+
+class WordTable(NamedTuple):
+    """A row for each word.
+
+    Attributes:
+        vector: Its static vector, whose length is its weight in a phrase.
+        weight: That length.
+        stem: Its stem's number in the index, or -1.
+        flags: What sort of word it is.
+        commonness: From 0 for a word that ordinary English hardly has, to 1 for its commonest.
+        key: A hash of its letters.
+    """
+
+    vector: np.ndarray
+    weight: np.ndarray
+    stem: np.ndarray
+    flags: np.ndarray
+    commonness: np.ndarray
+    key: np.ndarray
+
+
+class Lexicon:
+    """Hands out rows at once, and fills them in together when the table is next read."""
+
+    def __init__(self, index: Index) -> None:
+        self.words: list[str] = []
+        self._index = index
+        self._rows: dict[str, int] = {}
+        self._filled = 0
+        self._table = _empty(1024)
+
+    def row(self, word: str) -> int:
+        row = self._rows.setdefault(word, len(self.words))
+        if row == len(self.words):
+            self.words.append(word)
+        return row
+
+    @property
+    def table(self) -> WordTable:
+        if self._filled < len(self.words):
+            self._fill()
+        return self._table
+
+    def _fill(self) -> None:
+        if len(self.words) > len(self._table.key):
+            old, self._table = self._table, _empty(2 * len(self.words))
+            for column, values in zip(self._table, old, strict=True):
+                column[: self._filled] = values[: self._filled]
+        new, table = slice(self._filled, len(self.words)), self._table
+        words = self.words[new]
+        stems = [stem(word) for word in words]
+        known, english, idle = self._index.stems, self._index.english, modifiers()
+        table.vector[new] = word_vectors(self._index.ngram_table, words, stems)
+        table.weight[new] = directions(table.vector[new])[1]
+        table.stem[new] = [known.get(root, -1) for root in stems]
+        table.flags[new] = [
+            MODIFIER * (w in idle) | NUMBER * w[0].isdigit() | NEGATION * (w in NEGATIONS) for w in words
+        ]
+        table.commonness[new] = [1 - log(english.get(word, _RAREST - 1) + 1, _RAREST) for word in words]
+        table.key[new] = np.frombuffer(
+            b"".join([hashlib.blake2s(w.encode(), digest_size=8).digest() for w in words]), np.int64
+        )
+        self._filled = len(self.words)
+
+
+def _empty(rows: int) -> WordTable:
+    columns = (np.zeros(rows, kind) for kind in (np.float32, np.int32, np.int32, np.float32, np.int64))
+    return WordTable(np.zeros((rows, DIMENSIONS), np.float32), *columns)

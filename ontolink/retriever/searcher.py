@@ -1,0 +1,94 @@
+"""Nearest names in one encoder's space, from FAISS: on a GPU where there is one."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from numba import njit
+
+from ontolink.errors import DeviceWarning
+from ontolink.indexer.encoders import FITTED, TransformerEncoder
+from ontolink.indexer.index import ENCODER, SPACES, Index, mapped
+from ontolink.indexer.ngrams import Ragged, directions, sum_rows
+from ontolink.indexer.spaces import FAISS_FILE, REFERENCE, VECTORS_FILE, Space, gpu_count, rounded
+from ontolink.retriever.lexicon import Lexicon
+
+_GPU_LIMIT = 2048
+"""The most lists that FAISS reads, and the most rows that it returns, on a GPU."""
+
+_GPU_LEAST_BATCH = 256
+"""Fewer queries than this are answered sooner by the CPU, with the same result."""
+
+
+class Searcher:
+    def __init__(self, index: Index, number: int) -> None:
+        self.space = Space(**index.manifest["spaces"][number])
+        self._folder = index.folder / SPACES / str(number)
+        self._vectors = mapped(self._folder / VECTORS_FILE)
+        self._cpu = faiss.read_index(str(self._folder / FAISS_FILE), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
+        self._transformer = None if self.space.encoder == FITTED else TransformerEncoder(self._folder / ENCODER)
+        self.device = "gpu" if gpu_count() else "cpu"
+
+    def encode(self, lexicon: Lexicon, phrases: Ragged) -> np.ndarray:
+        """Query vectors for lists of lexicon rows."""
+        if self._transformer is None:
+            units = directions(sum_rows(lexicon.table.vector, *phrases, False))[0]
+        else:
+            rows: Sequence[np.ndarray] = np.split(phrases.items, phrases.offsets[1:-1])
+            units = self._transformer.encode([" ".join(lexicon.words[row] for row in phrase) for phrase in rows])
+        return rounded(units, self.space.scale)
+
+    def nearest(self, queries: np.ndarray, count: int, effort: str) -> np.ndarray:
+        """Rows of names for each query, with -1 where there are too few. `effort` is one of `RECALLS`."""
+        on_gpu = self.device == "gpu" and len(queries) >= _GPU_LEAST_BATCH
+        index = self._gpu if on_gpu and count <= _GPU_LIMIT else self._cpu
+        index.nprobe = min(self.space.probes[effort], _GPU_LIMIT)
+        return index.search(queries, count)[1]
+
+    def similarity(self, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Each query's similarity to its rows, on the scale that the scorer expects."""
+        return np.interp(_cosines(queries, rows, self._vectors), self.space.anchors, REFERENCE).astype(np.float32)
+
+    @cached_property
+    def _gpu(self) -> Any:
+        """The same lists on the GPU."""
+        size, lists = self._cpu.d, self._cpu.nlist
+        empty = faiss.IndexIVFFlat(self._cpu.quantizer, size, lists, faiss.METRIC_INNER_PRODUCT)
+        index = faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), 0, empty)
+        for at in range(0, len(self._vectors), 200_000):
+            index.add(self._vectors[at : at + 200_000].astype(np.float32))
+        return index
+
+
+def warn_of_idle_gpu() -> None:
+    """Say so where the machine has an NVIDIA GPU and this FAISS was built without support for one."""
+    if not hasattr(faiss, "StandardGpuResources") and Path("/dev/nvidiactl").exists():
+        warnings.warn(
+            "a GPU is present, but faiss-cpu is installed, so search runs on the CPU. "
+            "To use the GPU, install ontolink[gpu] in an environment without faiss-cpu.",
+            DeviceWarning,
+            stacklevel=2,
+        )
+
+
+@njit(cache=True, fastmath=True)
+def _cosines(queries: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    cosines = np.full(rows.shape, -1, np.float32)
+    for i in range(len(rows)):
+        own = np.float32(0)
+        for d in range(queries.shape[1]):
+            own += queries[i, d] * queries[i, d]
+        for j in range(rows.shape[1]):
+            row = rows[i, j]
+            if row >= 0:
+                dot = other = np.float32(0)
+                for d in range(queries.shape[1]):
+                    value = np.float32(vectors[row, d])
+                    dot += queries[i, d] * value
+                    other += value * value
+                cosines[i, j] = dot / np.sqrt(max(np.float64(own) * other, 1.0))
+    return cosines
