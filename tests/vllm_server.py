@@ -59,6 +59,8 @@ def serve(venv, model=MODEL, port=None, adapter=None, backend="outlines", lora=F
         *(venv / "bin" / "vllm", "serve", model, "--host", "127.0.0.1", "--port", str(port)),
         # bfloat16 is several times slower on a CPU that has no instructions for it.
         *("--dtype", "float32", "--max-model-len", "2048", "--enforce-eager"),
+        # Only whole blocks are shared between prompts, and the CPU's default block is longer than the instruction.
+        *("--block-size", "32"),
         *("--structured-outputs-config", f'{{"backend": "{backend}"}}'),
         *(["--enable-lora"] if lora or adapter else []),
         *(["--lora-modules", f"{adapter.name}={adapter}"] if adapter else []),
