@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     from ontolink.linker.corpus.run import link_corpus
     from ontolink.store import Store
 
-    inputs = _inputs(args)
+    settings, inputs = settings_from(args), _inputs(args)
     out = None if args.out == _STDIN else args.out
     db = _store_path(args, inputs, out)
     check_output(out, args.format, args.keep_text)
@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
         summary = link_corpus(
             notes,
             out,
-            settings_from(args),
+            settings,
             store=store,
             sources=[str(path if path == _STDIN else path.resolve()) for path in inputs],
             format=args.format,

@@ -32,7 +32,7 @@ except ImportError:
 
 _WAVE_BATCHES_PER_WORKER = 32
 _MAX_WAVE_BATCHES = 4_096
-_RETRIES = 3
+_KEEPER_RESTARTS = 3
 
 
 class Cluster:
@@ -47,7 +47,7 @@ class Cluster:
         self._cache = None
         if answers:
             here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-            keeper = ray.remote(num_cpus=0, max_restarts=_RETRIES, max_task_retries=_RETRIES)(_Keeper)
+            keeper = ray.remote(num_cpus=0, max_restarts=_KEEPER_RESTARTS, max_task_retries=_KEEPER_RESTARTS)(_Keeper)
             self._cache = _RemoteCache(keeper.options(scheduling_strategy=here).remote(answers))
 
     def profile(self) -> Profile:
@@ -65,7 +65,6 @@ class Cluster:
             linked = dataset.map(
                 partial(_link, self._task, self._cache),
                 compute=ray.data.TaskPoolStrategy(size=self._workers),
-                max_retries=_RETRIES,
             )
             with _explaining_loss():
                 for rows in linked.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):

@@ -32,11 +32,9 @@ class Processes:
         self._task, self._answers, self._workers = task, answers, workers
 
     def profile(self) -> Profile:
-        # With a model, one worker starts ahead and measures the model's weight, which the others then read.
-        without_model = self._task.settings.fast or self._task.settings.model == "none"
+        """One request for each worker, so that all start at once."""
         with _explaining_loss():
-            starts = range(self._workers if without_model else 1)
-            first, *_ = [self._pool.submit(_profile, self._task, self._answers) for _ in starts]
+            first, *_ = [self._pool.submit(_profile, self._task, self._answers) for _ in range(self._workers)]
             profile, warned = first.result()
         for warning in warned:
             warnings.warn(warning, stacklevel=1)

@@ -42,9 +42,12 @@ class Profile(NamedTuple):
     batch_chars: int
 
     def identity(self) -> str:
-        """A hash of all that decides results. Where the index lies and where the model is served do not."""
+        """A hash of all that decides results. The index and the model count by what they are, not by their paths.
+
+        The model's weight follows from the rest. Each machine measures it, and a server's rounding may vary.
+        """
         settings = {**self.description["settings"], "index": None, "model": None}
-        deciding = {**self.description, "settings": settings, "device": None}
+        deciding = {**self.description, "settings": settings, "device": None, "model_weight": None}
         return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
 
 
@@ -111,7 +114,7 @@ class Worker:
             return BATCH_CHARS
         from ontolink.llm import is_url
 
-        on_cpu = not is_url(self._task.settings.model or "") and "gpu" not in self._linker.describe()["device"].lower()
+        on_cpu = not is_url(self._task.settings.model or "") and self._linker.describe()["device"] == "cpu"
         return SLOW_BATCH_CHARS if on_cpu else BATCH_CHARS
 
 
