@@ -12,11 +12,11 @@ from ontolink.errors import InputError
 from ontolink.records import Note
 
 _CAUTIONS = {
-    "notes_without_prediction": "gold notes have no prediction, and count as notes in which nothing was found",
-    "notes_not_in_gold": "predicted notes are not in the gold, and are left out",
-    "invalid_ids": "predicted IDs are not live concepts; --strict counts each as a false positive",
-    "unknown_gold_ids": "gold IDs are not in this release of the ontology, and have no replacement",
-    "gold_without_spans": "gold labels have no spans, so only the note-level and normalization scores can credit them",
+    "notes_without_prediction": "gold notes with no prediction, scored as if nothing was found",
+    "notes_not_in_gold": "predicted notes that are not in the gold, left out",
+    "invalid_ids": "predicted IDs that are not live concepts (--strict makes each a false positive)",
+    "unknown_gold_ids": "gold IDs that this release does not have",
+    "gold_without_spans": "gold labels without spans, which only scores that ignore spans can credit",
 }
 
 
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
         scores["against"] = compare(gold, predicted, rival, rules, given_spans=args.given_spans)
     for name, caution in _CAUTIONS.items():
         if scores[name]:
-            say(f"{scores[name]:,} {caution}")
+            say(f"{caution}: {scores[name]:,}")
     if args.json:
         print(json.dumps(scores))
     else:
