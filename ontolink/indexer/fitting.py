@@ -10,8 +10,8 @@ from ontolink.indexer.examples import Examples
 from ontolink.indexer.ngrams import DIMENSIONS, Ragged, directions, numbered, sum_rows, word_parts
 
 BATCH = 1024
-SHARPNESS = 14.0
-RATE = 0.06
+SHARPNESS = 13.0
+RATE = 0.04
 SPREAD = 0.1
 """The standard deviation of a table's values before fitting."""
 
@@ -23,7 +23,7 @@ def random_table(vocabulary_size: int, seed: int) -> np.ndarray:
 
 
 def steps_for(name_count: int) -> int:
-    return int(np.clip(name_count // 110, 20, 5000))
+    return int(np.clip(name_count // 160, 30, 5000))
 
 
 def fit(table: np.ndarray, examples: Examples, steps: int, rate: float = RATE) -> None:

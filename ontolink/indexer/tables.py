@@ -18,6 +18,7 @@ from ontolink.indexer.words import content_words, stem
 SPREAD = 0  # log of the number of concepts that use the stem
 BEST_SHARE = 1  # the most of a name's weight that it ever carries
 MEAN_SHARE = 2
+HEADNESS = 3  # from -1 if it only ever opens a name, as adjectives do, to 1 if it only ever closes one
 
 # Columns of `Tables.concept_traits`.
 DEPTH = 0
@@ -126,12 +127,18 @@ def make_tables(
     share = energy / np.repeat(np.add.reduceat(energy, name_words.offsets[:-1]), lengths)
     counted = np.repeat(name_kind != Kind.DEFINITION, lengths)
     used, share = word_stem[name_words.items][counted], share[counted]
-    stem_traits = np.zeros((len(stem_number), 3), np.float32)
+    stem_traits = np.zeros((len(stem_number), 4), np.float32)
     stem_traits[:, SPREAD] = np.log1p(np.bincount(ragged(widened).items, minlength=len(stem_number)))
     np.maximum.at(stem_traits[:, BEST_SHARE], used, share)
     stem_traits[:, MEAN_SHARE] = np.bincount(used, share, len(stem_number)) / (
         np.bincount(used, minlength=len(stem_number)) + 0.1
     )
+    longer = (lengths > 1) & (name_kind != Kind.DEFINITION)
+    opens, closes = (
+        np.bincount(word_stem[name_words.items[ends[longer]]], minlength=len(stem_number))
+        for ends in (name_words.offsets[:-1], name_words.offsets[1:] - 1)
+    )
+    stem_traits[:, HEADNESS] = (closes - opens) / (closes + opens + 2)
 
     traits = traits.copy()
     traits[:, WORDINGS] = np.log1p(np.bincount(name_concept, minlength=len(ids)))

@@ -50,13 +50,19 @@ class Pairs(NamedTuple):
 class Finder:
     """The stages of linking that need neither a language model nor the text itself."""
 
-    def __init__(self, index: Index, settings: Settings, scorer: Scorer) -> None:
-        self.index, self.scorer = index, scorer
+    def __init__(self, index: Index, settings: Settings, scorer: Scorer | None = None) -> None:
+        self.index, self._scorer = index, scorer
         self.reader = Reader(index, settings.spelling)
         self.retriever = Retriever(index, width=max(16, 3 * settings.k), fast=settings.fast)
         self.hierarchy = Hierarchy(index.tables.ancestor_offsets, index.tables.ancestors)
         self._k = settings.k
         self._gate = FAST_GATE if settings.fast else GATE
+
+    @property
+    def scorer(self) -> Scorer:
+        """The index's own, unless another was given. Proposing and matching need none."""
+        self._scorer = self._scorer or Scorer.of(self.index)
+        return self._scorer
 
     def proposals(self, tokens: Tokens) -> Iterator[tuple[Ragged, np.ndarray]]:
         """Every proposed span and its shape, a block at a time. There is always at least one block."""
@@ -98,7 +104,8 @@ class Finder:
         return joined(blocks), np.concatenate(block_odds)
 
     def claims(self, tokens: Tokens, pairs: Pairs) -> Claims:
-        return Claims(*footprints(*pairs.members, tokens.mark), self.index.tables.name_concept[pairs.name])
+        first, mask = footprints(*pairs.members, tokens.mark)
+        return Claims(first, mask, self.index.tables.name_concept[pairs.name])
 
     def finalists(self, tokens: Tokens, pairs: Pairs, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that are a concept's best span at some place, and their features with those of their rivals."""

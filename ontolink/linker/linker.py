@@ -17,7 +17,6 @@ from ontolink.linker.finder import Finder
 from ontolink.linker.measurements import load_rules
 from ontolink.linker.mentions import LEAST_GIVEN_SCORE, found_mentions, given_mentions
 from ontolink.linker.models import model_for
-from ontolink.linker.scorer import Scorer
 from ontolink.linker.search import nearest_concepts
 from ontolink.linker.settings import Settings
 from ontolink.linker.voting.ballots import ballots_for, count_votes, unsure_spans
@@ -53,7 +52,7 @@ class Linker:
         self.index = open_index(index)
         self.usage: Counter[str] = Counter()
         self.notices: list[str] = []
-        self._finder = Finder(self.index, self.settings, Scorer.of(self.index))
+        self._finder = Finder(self.index, self.settings)
         self._rules = load_rules(self.index.manifest["ontology"])
         self._lock = threading.RLock()
         self._reliabilities: dict[str, Reliability] = {}

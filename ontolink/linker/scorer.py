@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from safetensors.numpy import load_file, save_file
 
+from ontolink.errors import OntologyError
 from ontolink.files import DATA
 from ontolink.indexer.index import SCORER, Index
 
@@ -25,6 +26,8 @@ class Network(NamedTuple):
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """Log odds. A row's result does not depend on the other rows, as it might through BLAS."""
+        if features.shape[1] != self.w1.shape[2]:
+            raise OntologyError("the scorer was fitted on other features than this ontolink computes")
         return _forward(features, *self)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from ontolink.indexer.facts import SAME_CONCEPT, SAME_NAME, WHOLE_NAME, bag_key, holds
-from ontolink.indexer.tables import BEST_SHARE, MEAN_SHARE, SPREAD
+from ontolink.indexer.tables import BEST_SHARE, HEADNESS, MEAN_SHARE, SPREAD
 from ontolink.linker import tokens as bits
 from ontolink.linker.tokens import Tokens
 from ontolink.retriever.lexicon import MODIFIER, NEGATION, NUMBER, WordTable
@@ -20,7 +20,8 @@ _MOST_FOR_A_WORD = 48
 _PAUSE = bits.STOP | bits.COMMA | bits.COLON | bits.BRACKET | bits.SLASH | bits.SYMBOL
 _JOINT = bits.PREPOSITION | bits.WITH | bits.COPULA | bits.CLAUSE | bits.ARTICLE
 
-SHAPE_FEATURES = 52
+SHAPE_FEATURES = 64
+_SPLIT_FEATURES = 7
 IS_NAME = 0
 """The column of a shape that says whether the words are those of some name."""
 
@@ -102,6 +103,7 @@ def shapes(
         bag = inner = across = skipped = marks = kinds = unknown = idle = linked = tight = strays = 0
         best_share = shares = common = least_spread = 0.0
         rarest = trust = 1.0
+        split = lo
         for a in range(lo, hi):
             at, row = items[a], word[items[a]]
             stem = np.int64(stem_of[row])
@@ -113,7 +115,7 @@ def shapes(
                 if at == items[a - 1] + 1:
                     inner |= gap[at]
                 else:
-                    skipped += at - items[a - 1] - 1
+                    skipped, split = skipped + at - items[a - 1] - 1, a
                     for between in range(items[a - 1] + 1, min(at, items[a - 1] + 20) + 1):
                         across |= gap[between]
             if stem < 0:
@@ -158,6 +160,7 @@ def shapes(
             1.0 * (kinds & NEGATION > 0),
             1.0 * (marks & bits.EXPANDED > 0),
             1.0 - trust,
+            1.0 * (mark[body] & bits.TITLE > 0 and tokens.sentence[body] != body),
             best_share,
             min(shares, 2.0),
             min(least_spread, 8.0),
@@ -186,7 +189,50 @@ def shapes(
                 1.0 * (between & (_PAUSE | bits.CONJUNCTION) == 0) * extends / size,
                 1.0 * (flags[word[edge]] & MODIFIER > 0),
                 1.0 * (stem_of[word[edge]] < 0),
+                _headness(traits, stem_of[word[edge]]),
+                _headness(traits, stem_of[row]) * (joined and between & (_JOINT | bits.STOP) == 0),
             )
             for at, value in enumerate(around):
                 out[s, len(own) + side * len(around) + at] = value
+        out[s, -_SPLIT_FEATURES:] = 0
+        if split > lo:
+            for at, value in enumerate(
+                _split_shape(first, items[split - 1], items[split], last, tokens, stem_of, traits, facts)
+            ):
+                out[s, at - _SPLIT_FEATURES] = value
     return out
+
+
+@njit(cache=True, inline="always")
+def _split_shape(
+    first: int,
+    before: int,
+    after: int,
+    last: int,
+    tokens: Tokens,
+    stem_of: np.ndarray,
+    traits: np.ndarray,
+    facts: np.ndarray,
+) -> tuple[float, ...]:
+    """Whether a split span looks like one of a pair that shares words: "short[, wide] nose", "broad [thumbs and] toes"."""
+    left = right = 0
+    closed, opened = before + 1, after - 1  # the first and the last of the words that it skips
+    for at in range(first, min(closed + 1, first + LONGEST)):
+        left = bag_key(left, np.int64(stem_of[tokens.word[at]]))
+    for at in range(opened, min(last + 1, opened + LONGEST)):
+        right = bag_key(right, np.int64(stem_of[tokens.word[at]]))
+    listed = bits.COMMA | bits.CONJUNCTION | bits.SLASH
+    return (
+        1.0 * holds(facts, WHOLE_NAME, 0, left),
+        1.0 * holds(facts, WHOLE_NAME, 0, right),
+        1.0 * (tokens.gap[closed] & listed > 0),
+        1.0 * (tokens.gap[after] & listed > 0),
+        _headness(traits, stem_of[tokens.word[before]]),
+        _headness(traits, stem_of[tokens.word[opened]]),
+        _headness(traits, stem_of[tokens.word[after]]),
+    )
+
+
+@njit(cache=True, inline="always")
+def _headness(traits: np.ndarray, stem: int) -> float:
+    return 1.0 * traits[stem, HEADNESS] if stem >= 0 else 0.0

@@ -55,11 +55,11 @@ def train(
         raise InputError(f"no label is a concept of this index of {base.manifest['ontology']}. Name another index.")
     if len({note.text for note in notes if note.text}) < FOLDS:
         raise InputError(f"training needs the text of at least {FOLDS} different notes")
-    notes = [_within(note, base) for note in notes if note.text]
+    notes = [within(note, base) for note in notes if note.text]
     start, samples, before, examples = Scorer.of(base), [], [], []
     untrained = Finder(base, Settings(), start)
     with staged(Path(out)) as folder, tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        folds = tqdm(held_out_folds(notes, base, Path(scratch)), "Training", FOLDS, False, disable=None, unit="fold")
+        folds = tqdm(_held_out_folds(notes, base, Path(scratch)), "Training", FOLDS, False, disable=None, unit="fold")
         for fold, (index, held) in enumerate(folds):
             finder = Finder(index, Settings(), start)
             samples.append(collect(finder, held, np.full(len(held), fold), count_absent))
@@ -75,7 +75,7 @@ def train(
             (given_accuracy(before), given_accuracy(after)),
             threshold,
         )
-        manifest = _teach(folder, base, notes).manifest | {"threshold": threshold, "training": report._asdict()}
+        manifest = taught_index(folder, base, notes).manifest | {"threshold": threshold, "training": report._asdict()}
         scorer.save(folder / SCORER)
         if tune_model:
             from ontolink.llm.tuning import tune_choices
@@ -87,24 +87,28 @@ def train(
     return report
 
 
-def held_out_folds(notes: Sequence[Note], base: Index, scratch: Path) -> Iterator[tuple[Index, list[Note]]]:
+def _held_out_folds(notes: Sequence[Note], base: Index, scratch: Path) -> Iterator[tuple[Index, list[Note]]]:
     """For each fold, an index that the other folds taught, and the fold's notes. Equal texts share a fold."""
     texts = sorted({note.text for note in notes}, key=lambda text: (zlib.crc32(text.encode(errors="replace")), text))
     fold_of = {text: at % FOLDS for at, text in enumerate(texts)}
     for fold in range(FOLDS):
         held = [note for note in notes if fold_of[note.text] == fold]
         room = int(np.searchsorted(np.cumsum([len(note.text) for note in held]), MOST_CHARS / FOLDS)) + 1
-        (scratch / str(fold)).mkdir()
-        yield _teach(scratch / str(fold), base, [note for note in notes if fold_of[note.text] != fold]), held[:room]
+        yield (
+            taught_index(scratch / str(fold), base, [note for note in notes if fold_of[note.text] != fold]),
+            held[:room],
+        )
 
 
-def _teach(folder: Path, base: Index, notes: Sequence[Note]) -> Index:
+def taught_index(folder: Path, base: Index, notes: Sequence[Note]) -> Index:
+    """Fill a folder with `base` and the wording of the notes. Its scorer is still that of `base`."""
+    folder.mkdir(exist_ok=True)
     lessons = lessons_from(notes, base)
     write_index(folder, base.ontology, Selection.of(base.manifest), base.encoders, lessons=lessons, base=base)
     return Index(folder)
 
 
-def _within(note: Note, index: Index) -> Note:
+def within(note: Note, index: Index) -> Note:
     """The note without labels that the index could never give."""
     kept = (m for m in note.mentions if m.concept_id and index.ontology.resolve(m.concept_id) in index.numbers)
     return Note(note.id, note.text, tuple(kept))

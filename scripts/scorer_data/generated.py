@@ -1,0 +1,86 @@
+"""Sentences made from an index's own names, so that their labels are complete and right.
+
+Real labels leave findings out, and have few of each rare construction. These teach the scorer that a plain name is
+a mention, that the longest name wins, and how words are shared in lists.
+"""
+
+import random
+from collections import defaultdict
+
+import numpy as np
+
+from ontolink.indexer.index import Index
+from ontolink.indexer.names import Kind
+from ontolink.indexer.tables import USES
+from ontolink.indexer.words import content_words
+from ontolink.records import Note
+from scripts.scorer_data.written import parse
+
+_FRAMES = (
+    "{}.",
+    "{}",
+    "She has {}.",
+    "He was noted to have {} at the age of 3 years.",
+    "Examination showed {}.",
+    "Features include {}.",
+    "The disorder is characterized by {}.",
+    "No {}.",
+    "History of {}, followed in clinic.",
+    "Assessment: {}",
+    "{} was reported in two patients.",
+    "Her brother had {}, but is doing well.",
+)
+_SHARED_HEAD = ("{a}, {b} {x}", "{a} and {b} {x}", "{a} {b} {x}", "the {x} is {a} and {b}", "{x} {a}, {b}", "{x}: {a} and {b}")
+_QUALIFIERS = ("", "", "", "", "", "marked ", "slight ", "new ", "known ", "possible ")
+
+
+def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
+    draw, tables = random.Random(seed), index.tables
+    owners = defaultdict(set)
+    for name, concept in zip(index.names, tables.name_concept, strict=True):
+        owners[frozenset(content_words(name))].add(concept)
+    names, weights = {}, []
+    for name, concept, kind in zip(index.names, tables.name_concept, tables.name_kind, strict=True):
+        words = name.lower().split()
+        plain = len(words) <= 6 and "".join(words).replace("-", "").isalnum() and not name.isupper()
+        if kind <= Kind.EXACT and plain and len(owners[frozenset(content_words(name))]) == 1 and name.lower() not in names:
+            names[name.lower()] = index.ids[concept]
+            weights.append((1 + max(tables.concept_traits[concept, USES], 0)) ** 2 / len(words))
+    by_head, by_first = defaultdict(list), defaultdict(list)
+    for name in names:
+        first, _, head = name.partition(" ")
+        if head and len(head.split()) <= 2 and not head.startswith(("of ", "and ")):
+            by_head[head].append(first)
+            by_first[first].append(head)
+    adjectives = {first for first, heads in by_first.items() if len(heads) >= 25 and not first.endswith(("al", "ar", "ary"))}
+    pool, cumulative = list(names), np.cumsum(weights).tolist()
+
+    def shared(name: str) -> str | None:
+        first, _, head = name.partition(" ")
+        if first not in adjectives or head not in by_head:
+            return None
+        one, form = f"{names[name]}#a", draw.random()
+        if form < 0.2:
+            return f"[{head}|{one}] {draw.choice(('is', 'was', 'appears', 'is quite'))} [{first}|{one}]"
+        if form < 0.7:
+            others = [f"{other} {head}" for other in by_head[head] if other in adjectives]
+        else:
+            others = [f"{first} {other}" for other in by_first[first] if other in by_head]
+        if not (others := [other for other in others if names[other] != names[name]]):
+            return None
+        other = draw.choice(others)
+        two, (second, tail) = f"{names[other]}#b", other.split(" ", 1)
+        if form >= 0.7:
+            return f"[{first}|{one},{two}] [{head}|{one}] and [{tail}|{two}]"
+        return draw.choice(_SHARED_HEAD).format(a=f"[{first}|{one}]", b=f"[{second}|{two}]", x=f"[{head}|{one},{two}]")
+
+    notes = []
+    for number in range(count):
+        chosen = draw.choices(pool, cum_weights=cumulative, k=draw.choice((1, 1, 2, 2, 3, 5)))
+        items = [f"{draw.choice(_QUALIFIERS)}[{name}|{names[name]}]" for name in chosen]
+        if draw.random() < 0.5:
+            tries = (shared(name) for name in draw.choices(pool, cum_weights=cumulative, k=40))
+            items[draw.randrange(len(items))] = next(filter(None, tries), items[0])
+        listed = draw.choice((", ", ", ", "; ")).join(items[:-1]) + draw.choice((" and ", ", and ", ", ")) * (len(items) > 1)
+        notes.append(parse(f"generated-{seed}-{number}", draw.choice(_FRAMES).format(listed + items[-1])))
+    return notes
