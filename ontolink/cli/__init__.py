@@ -14,6 +14,7 @@ from ontolink import __version__
 from ontolink.cli import ablate, eval, experiment, index, knowledge, link, report, runs, search, train
 from ontolink.cli.output import say
 from ontolink.errors import OntolinkError
+from ontolink.linker.corpus.collector import collect_seldom
 from ontolink.linker.corpus.faults import withholding_text
 
 FAILED = 1
@@ -33,8 +34,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
+    """Run one command, and return its exit status. Without `argv`, the process is taken to be the command's own."""
     args = build_parser().parse_args(argv)
+    if argv is None:
+        collect_seldom()
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:

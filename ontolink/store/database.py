@@ -28,9 +28,13 @@ _IN_USE = (
 _CONFIG: dict = {
     "threads": 1,
     "memory_limit": "1GB",
+    "allocator_flush_threshold": "1MB",
+    "allocator_bulk_deallocation_flush_threshold": "1MB",
     "autoinstall_known_extensions": False,
     "storage_compatibility_version": "v1.2.0",
 }
+_ROW_GROUP = 16_384
+"""Each save rewrites a table's last group of rows in memory. At DuckDB's own size that takes 50 MB more."""
 _one_thread = threading.Lock()
 
 
@@ -57,6 +61,7 @@ def create(path: Path) -> None:
                     draft = Path(folder) / "store"
                     with _connect(draft, write=True, wait=0) as connection:
                         connection.execute(f"BEGIN; {schema.CREATE} COMMIT; CHECKPOINT")
+                    Path(f"{path}.wal").unlink(missing_ok=True)  # left by a killed run whose store was then deleted
                     draft.replace(path)
         lock.unlink(missing_ok=True)
 
@@ -87,12 +92,23 @@ def _private(path: Path) -> Iterator[None]:
             os.umask(umask)
 
 
-def _connect(path: Path, write: bool, wait: float) -> Connection:
+@contextmanager
+def _connect(path: Path, write: bool, wait: float) -> Iterator[Connection]:
+    spill = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    with duckdb.connect(config={**_CONFIG, "temp_directory": str(spill)}) as connection:
+        _attach(connection, path, write, wait)
+        yield connection
+
+
+def _attach(connection: Connection, path: Path, write: bool, wait: float) -> None:
+    quoted = str(path).replace("'", "''")
+    # Without the type, DuckDB would open a CSV or SQLite file as if it were a database.
+    options = f"TYPE duckdb, {f'ROW_GROUP_SIZE {_ROW_GROUP}' if write else 'READ_ONLY'}"
     started, quiet = time.monotonic(), True
     while True:
         try:
-            # Without the prefix, DuckDB would open a CSV or SQLite file as if it were a database.
-            return duckdb.connect(f"duckdb:{path}", read_only=not write, config=_CONFIG)
+            connection.execute(f"ATTACH '{quoted}' AS store ({options}); USE store")
+            return
         except duckdb.Error as error:
             if not any(words in str(error) for words in _IN_USE):
                 raise

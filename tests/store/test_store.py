@@ -210,6 +210,25 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         Store(tmp_path / "missing.duckdb", create=False)
 
 
+def test_the_log_of_a_deleted_store_is_not_replayed(store):
+    store.save_run("link", {}, NOTES)
+    log = store.path.with_suffix(".duckdb.wal")
+    with store.transaction(write=True) as connection:
+        connection.execute("DELETE FROM notes; COMMIT; BEGIN")
+        left = log.read_bytes()
+    store.path.unlink()
+    log.write_bytes(left)
+    assert Store(store.path).runs() == []
+
+
+def test_a_query_larger_than_memory_spills_beside_the_store(store):
+    with store.transaction() as connection:
+        connection.execute("SET memory_limit = '8MB'; CREATE TEMP TABLE big AS SELECT hash(i) FROM range(2000000) t(i)")
+        [spill] = store.path.parent.glob(".*.tmp")
+        assert stat.S_IMODE(spill.stat().st_mode) == 0o700
+    assert not spill.exists()
+
+
 def test_an_empty_file_becomes_a_store(tmp_path):
     (tmp_path / "it's empty.db").touch()
     assert Store(tmp_path / "it's empty.db").runs() == []

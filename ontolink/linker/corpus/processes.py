@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection, wait
 
 from ontolink.errors import OntolinkError
 from ontolink.linker.corpus.batches import Work
+from ontolink.linker.corpus.collector import collect_seldom
 from ontolink.linker.corpus.worker import Done, Profile, Task, Worker
 from ontolink.store.answers import AnswerCache
 
@@ -75,6 +76,7 @@ def _start(watched: Connection) -> None:
     threading.Thread(target=watch, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.simplefilter("ignore")
+    collect_seldom()
     os.environ.update(ONE_THREAD)
     threadpool_limits(1)  # for libraries that the parent's main module has loaded already
 
