@@ -160,7 +160,7 @@ def shapes(
             1.0 * (kinds & NEGATION > 0),
             1.0 * (marks & bits.EXPANDED > 0),
             1.0 - trust,
-            1.0 * (mark[body] & bits.TITLE > 0 and tokens.sentence[body] != body),
+            1.0 * (mark[body] & bits.TITLE > 0) * (tokens.sentence[body] != body),
             best_share,
             min(shares, 2.0),
             min(least_spread, 8.0),
