@@ -1,8 +1,12 @@
+import socket
 from pathlib import Path
 
 import pytest
 
+from ontolink import Linker
+from ontolink.cli import main
 from ontolink.indexer.build import build_index
+from ontolink.indexer.default import open_index
 from ontolink.indexer.sources import read_ontology
 
 TOY = Path(__file__).parent / "toy.obo"
@@ -25,3 +29,36 @@ def toy_ontology():
 def toy_index(toy_ontology, tmp_path_factory):
     """The folder of an index of the whole toy ontology."""
     return build_index(toy_ontology, tmp_path_factory.mktemp("toy") / "index").folder
+
+
+@pytest.fixture(scope="session")
+def toy_linker(toy_index):
+    return Linker(toy_index, model="none")
+
+
+@pytest.fixture(scope="session")
+def hpo_index(private_cache):
+    """The default index, built as on first use."""
+    return open_index()
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command, and gives its status, output and messages."""
+    return lambda *args: (main([str(arg) for arg in args]), *capsys.readouterr())
+
+
+@pytest.fixture
+def no_network(monkeypatch):
+    """Fails the test if it looks up a host or connects to one. The attempt itself is stopped."""
+    attempts = []
+
+    def refuse(*args, **_):
+        attempts.append(args)
+        raise OSError("there is no network")
+
+    for owner, name in ((socket.socket, "connect"), (socket.socket, "connect_ex"), (socket, "getaddrinfo")):
+        monkeypatch.setattr(owner, name, refuse)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    yield
+    assert not attempts

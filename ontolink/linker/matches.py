@@ -13,8 +13,9 @@ from ontolink.linker.tokens import Tokens
 from ontolink.retriever.lexicon import MODIFIER, NEGATION, NUMBER, WordTable
 
 MATCH_FEATURES = 47
-EXACT, SIMILARITY = 0, 2
-"""The columns of an agreement that say whether span and name have the same stems, and how near they are."""
+EXACT, SIMILARITY, MARGIN = 0, 2, 4
+"""Columns of an agreement: whether span and name have the same stems, how near they are, and how much nearer than
+the best other concept."""
 
 _MOST_WORDS = 24
 _CONTEXT_REACH = 12

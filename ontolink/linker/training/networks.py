@@ -21,11 +21,26 @@ class Plan(NamedTuple):
     anchor: float = 0.15
 
 
-def fit_network(
-    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, plan: Plan, start: Network | None = None
-) -> Network:
-    """Minimize the weighted cross-entropy. Rows are drawn in proportion to the root of their weight."""
-    mean, spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.2)
+class Rows(NamedTuple):
+    """What a network learns from. A row of weight 0 is scored but not learned from.
+
+    `focus` makes a row be drawn more often and count for less each time, which spends the steps on hard rows.
+    """
+
+    features: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    focus: np.ndarray
+    fold: np.ndarray
+
+
+def fit_network(rows: Rows, used: np.ndarray, plan: Plan, start: Network | None = None) -> Network:
+    """Minimize the weighted cross-entropy of the rows at the positions `used`."""
+    rates = rows.weights[used] * rows.focus[used]
+    draws = np.random.default_rng(0).choice(used, (plan.steps, plan.members, _BATCH), p=rates / rates.sum())
+    typical = rows.features[draws.ravel()[:50_000]]
+    mean, spread = typical.mean(axis=0), np.maximum(typical.std(axis=0), 0.2)
+    share = (rates.sum() / rows.weights[used].sum() / rows.focus).astype(np.float32)
     generator = torch.Generator().manual_seed(0)
     if start is None:
         shapes = [(plan.members, plan.hidden[0], len(mean)), (plan.members, *plan.hidden[::-1])]
@@ -36,18 +51,16 @@ def fit_network(
         parts = [torch.tensor(part) for part in start._replace(w1=start.w1 * spread, b1=start.b1 + start.w1 @ mean)]
         homes = [part.clone() for part in parts]
     w1, b1, w2, b2, w3, b3 = (part.requires_grad_() for part in parts)
-    x, y, root = torch.tensor((features - mean) / spread), torch.tensor(targets).float(), np.sqrt(weights)
-    draws = np.random.default_rng(0).choice(len(x), (plan.steps, len(w1), _BATCH), p=root / root.sum(dtype=float))
-    share = torch.tensor(root / np.average(root, weights=root)).float()
     optimizer = torch.optim.Adam(parts, plan.rate, betas=(0.9, 0.98), fused=True)
-    for step, rows in enumerate(torch.tensor(draws)):
+    for step, drawn in enumerate(draws):
+        x, y = torch.from_numpy((rows.features[drawn] - mean) / spread), torch.from_numpy(rows.targets[drawn]).float()
         rate = optimizer.param_groups[0]["lr"] = plan.rate * min((step + 1) / 30, 1 - step / plan.steps)
-        hidden = torch.baddbmm(b1[:, None], x[rows], w1.mT).relu()
+        hidden = torch.baddbmm(b1[:, None], x, w1.mT).relu()
         if plan.dropout:
             hidden = hidden * (torch.rand(hidden.shape, generator=generator) > plan.dropout) / (1 - plan.dropout)
         odds = (torch.baddbmm(b2[:, None], hidden, w2.mT).relu() * w3[:, None]).sum(-1) + b3[:, None]
         optimizer.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(odds, y[rows], share[rows]).backward()
+        torch.nn.functional.binary_cross_entropy_with_logits(odds, y, torch.from_numpy(share[drawn])).backward()
         optimizer.step()
         with torch.no_grad():
             for part, home in zip(parts[::2], homes[::2], strict=True):

@@ -5,27 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ontolink.linker.matches import MARGIN, SIMILARITY
 from ontolink.linker.rivals import winners
 from ontolink.linker.scorer import Network, Scorer, chance
-from ontolink.linker.training.networks import Plan, fit_network
+from ontolink.linker.spans import SHAPE_FEATURES
+from ontolink.linker.training.networks import Plan, Rows, fit_network
 from ontolink.linker.training.samples import UNSURE, Sample
 
 PLANS = {
     "gate": Plan(1, (16, 8), 4000, anchor=0.02),
     "match": Plan(1, (64, 24), 5000, anchor=0.1),
-    "final": Plan(4, (40, 16), 1500, dropout=0.15, anchor=0.5),
-    "given": Plan(4, (40, 16), 1200, dropout=0.15, anchor=0.5),
+    "final": Plan(3, (48, 16), 3000, dropout=0.1, anchor=0.25),
+    "given": Plan(2, (48, 16), 2000, dropout=0.1, anchor=0.3),
 }
 THRESHOLDS = np.arange(0.2, 0.71, 0.025).round(3)
-
-
-class Rows(NamedTuple):
-    """What one sample gives one network. A row of weight 0 is scored but not learned from."""
-
-    features: np.ndarray
-    targets: np.ndarray
-    weights: np.ndarray
-    fold: np.ndarray
 
 
 class Outcome(NamedTuple):
@@ -85,44 +78,49 @@ def best_threshold(outcomes: Sequence[Outcome], usual: float) -> float:
 
 
 def _cross_fit(
-    rows: Sequence[Rows], plan: Plan, start: Network | None, folds: bool
+    parts: Sequence[Rows], plan: Plan, start: Network | None, folds: bool
 ) -> tuple[Network, list[np.ndarray]]:
-    features, targets, weights, fold = map(np.concatenate, zip(*rows, strict=True))
+    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def fit(used: np.ndarray) -> Network:
-        used = used & (weights > 0)
+    def fit(allowed: np.ndarray) -> Network:
+        used = np.flatnonzero(allowed & (rows.weights > 0))
         if start is None:
-            return fit_network(features[used], targets[used], weights[used], plan)
-        lessons = int((targets[used] > 0.5).sum())  # few labels move an earlier network only a little
-        onward = plan._replace(steps=min(plan.steps, lessons // 2), rate=plan.rate / 2, anchor=1.0)
-        return fit_network(features[used], targets[used], weights[used], onward, start) if lessons >= 20 else start
+            return fit_network(rows, used, plan)
+        lessons = int((rows.targets[used] > 0.5).sum())  # few labels move an earlier network only a little
+        onward = plan._replace(steps=min(plan.steps, lessons // 3), rate=plan.rate / 3, anchor=1.0)
+        return fit_network(rows, used, onward, start) if lessons >= 20 else start
 
-    odds = np.zeros(len(features), np.float32)
-    for left_out in np.unique(fold) if folds else ():
-        odds[fold == left_out] = fit(fold != left_out)(features[fold == left_out])
-    return fit(np.ones(len(fold), bool)), np.split(odds, np.cumsum([len(part.fold) for part in rows])[:-1])
+    odds = np.zeros(len(rows.fold), np.float32)
+    for fold in np.unique(rows.fold) if folds else ():
+        odds[rows.fold == fold] = fit(rows.fold != fold)(rows.features[rows.fold == fold])
+    return fit(np.ones(len(odds), bool)), np.split(odds, np.cumsum([len(part.fold) for part in parts])[:-1])
 
 
 def _match_rows(sample: Sample) -> Rows:
+    features = sample.pairs.features
     weights = sample.weight * sample.span_weight[sample.pair_span] * (sample.best != UNSURE) * sample.reported
-    return Rows(sample.pairs.features, sample.best, weights, sample.fold[sample.notes_of(sample.pairs)])
+    nearness = np.clip((features[:, SHAPE_FEATURES + SIMILARITY] - 0.65) / 0.3, 0, 1)
+    focus = np.maximum(nearness**2 + 0.015, sample.best == 1)
+    return Rows(features, sample.best, weights, focus, sample.fold[sample.notes_of(sample.pairs)])
 
 
 def _gate_rows(sample: Sample, match: Network) -> Rows:
     """The gate learns to foretell the match network: a span is worth a search if a candidate of it could win."""
     targets = np.zeros(len(sample.shapes))
     np.maximum.at(targets, sample.pair_span, np.minimum(3 * chance(match(sample.pairs.features)), 1) ** 2)
-    return Rows(sample.shapes, targets, sample.weight * sample.span_weight, np.zeros(len(targets)))
+    return Rows(sample.shapes, targets, sample.weight * sample.span_weight, targets**0.5 + 0.05, np.zeros(len(targets)))
 
 
 def _final_rows(sample: Sample, rows: np.ndarray, features: np.ndarray) -> Rows:
     weights = sample.weight * (sample.right[rows] != UNSURE) * sample.reported[rows]
-    return Rows(features, sample.right[rows], weights, sample.fold[sample.notes_of(sample.pairs)[rows]])
+    fold = sample.fold[sample.notes_of(sample.pairs)[rows]]
+    return Rows(features, sample.right[rows], weights, np.ones(len(rows)), fold)
 
 
 def _given_rows(sample: Sample) -> Rows:
-    weights = np.full(len(sample.given_right), sample.weight)
-    return Rows(sample.given.features, sample.given_right, weights, sample.fold[sample.notes_of(sample.given)])
+    features, ones = sample.given.features, np.ones(len(sample.given_right))
+    focus = np.maximum(np.exp(12 * np.minimum(features[:, SHAPE_FEATURES + MARGIN], 0)) + 0.05, sample.given_right)
+    return Rows(features, sample.given_right, sample.weight * ones, focus, sample.fold[sample.notes_of(sample.given)])
 
 
 def _outcome(sample: Sample, rows: np.ndarray, odds: np.ndarray, given_odds: np.ndarray) -> Outcome:
