@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, TextIO
 
+import msgspec
+
 from ontolink.errors import InputError
 from ontolink.formats import labels
 from ontolink.formats.columns import check_columns, find_columns
@@ -15,30 +17,12 @@ from ontolink.records import Candidate, Mention, Note
 
 # Programs that split on every Unicode line end would break a record at these.
 _LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars
 
 
 def note_to_json(note: Note, keep_text: bool = False) -> dict[str, Any]:
     text = {"text": note.text} if keep_text else {}
-    return {"id": note.id, **text, "mentions": [_mention_to_json(mention) for mention in note.mentions]}
-
-
-def _mention_to_json(mention: Mention) -> dict[str, Any]:
-    return {
-        "concept_id": mention.concept_id,
-        "label": mention.label,
-        "spans": [list(span) for span in mention.spans],
-        "text": mention.text,
-        "status": mention.status,
-        "subject": mention.subject,
-        "score": float(mention.score),
-        "cue": mention.cue and list(mention.cue),
-        "subject_cue": mention.subject_cue and list(mention.subject_cue),
-        "decided_by": mention.decided_by,
-        "candidates": [
-            {"concept_id": found.concept_id, "label": found.label, "name": found.name, "score": float(found.score)}
-            for found in mention.candidates
-        ],
-    }
+    return {"id": note.id, **text, "mentions": msgspec.json.decode(_ENCODER.encode(note.mentions))}
 
 
 def note_from_json(record: dict[str, Any]) -> Note:
@@ -137,7 +121,7 @@ def read_lines(source: Source) -> Iterator[Note | BadNote]:
 
 
 def json_line(value: Any) -> str:
-    line = json.dumps(value, ensure_ascii=False)
+    line = msgspec.json.format(_ENCODER.encode(value), indent=0).decode()
     for character, escape in _LINE_ENDS.items():
         line = line.replace(character, escape)
     return line + "\n"

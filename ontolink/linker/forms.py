@@ -2,12 +2,13 @@
 
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from ontolink.indexer.index import SPELLING, Index
-from ontolink.indexer.words import FUNCTION_WORDS, TOKEN, fold, is_abbreviation, stem
+from ontolink.indexer.words import FUNCTION_WORDS, TOKEN, fold, is_abbreviation
 from ontolink.linker import tokens as bits
 from ontolink.linker.tokens import CHOICES, FormTable
 from ontolink.retriever.lexicon import Lexicon
@@ -40,8 +41,8 @@ _SEPARATORS = [
         (r"[<>=%+≤≥±]", bits.SYMBOL),
     )
 ]
-_SURE = (1.0, *[0.0] * (CHOICES - 1))
-_NO_CHOICES = (-1,) * CHOICES
+_SURE = array("f", [1.0, *[0.0] * (CHOICES - 1)])
+_NO_CHOICES = array("i", [-1] * CHOICES)
 _LEAST_SPLIT_CONFIDENCE = 0.5
 
 
@@ -54,8 +55,8 @@ class Forms(dict[str, int]):
         self.keys_in_order: list[str] = []
         self._index = index
         self._speller = Speller(index.folder / SPELLING, spelling)
-        self._columns = FormTable(*(array(code) for code in "iiiiiif"))  # type: ignore[arg-type]
-        self._columns.offsets.append(0)  # type: ignore[attr-defined]
+        self._columns: tuple[array, ...] = tuple(array(code) for code in "iiiiiif")  # those of `FormTable`
+        self._columns[FormTable._fields.index("offsets")].append(0)
         self._whole = array("b")
 
     def __missing__(self, key: str) -> int:
@@ -76,57 +77,72 @@ class Forms(dict[str, int]):
 
     def _settle(self) -> None:
         keys = self.keys_in_order[len(self._whole) :]
+        if not keys:
+            return
         texts = [key[len(EXPANSION) :] if key.startswith((EXPANSION, DOUBT)) else key for key in keys]
-        folded = [[word for token in TOKEN.findall(text) for word in fold(token)] for text in texts]
-        known, stems = self._index.words, self._index.stems
-        strange = [
-            word
+        folded = [fold(text) if text.isalnum() else _words(text) for text in texts]
+        marks = list(map(_mark, keys, texts))
+        known, english = self._index.words, self._index.english
+        self._whole.extend(
+            len(words) == 1 and (words[0] in known or words[0] in english) and not "\ufb00" <= text[-1] <= "\ufb06"
             for text, words in zip(texts, folded, strict=True)
-            if not is_abbreviation(text)
-            for word in words
-            if word not in known and word not in FUNCTION_WORDS and stem(word) not in stems
-        ]
-        repairs = dict(zip(strange, self._speller.repair(strange), strict=True))
-        for key, text, words in zip(keys, texts, folded, strict=True):
-            mark = bits.EXPANDED if key.startswith(EXPANSION) else bits.DOUBTED * key.startswith(DOUBT) | _mark(text)
-            self._add(text, words, mark, repairs)
+        )
+        short = [mark & bits.CAPITALS and is_abbreviation(text) for text, mark in zip(texts, marks, strict=True)]
+        written = (word for words, kept in zip(folded, short, strict=True) if not kept for word in words)
+        unknown = [word for word in written if word not in known and word not in FUNCTION_WORDS]
+        rows = list(map(self.lexicon.row, unknown))
+        strange = list(compress(unknown, (self.lexicon.table.stem[rows] < 0).tolist()))
+        repairs = {word: found for word, found in zip(strange, self._speller.repair(strange), strict=True) if found}
+        for text, words, mark, kept in zip(texts, folded, marks, short, strict=True):
+            self._add(text, words, mark, {} if kept else repairs)
 
-    def _add(self, text: str, words: Sequence[str], mark: int, repairs: dict[str, tuple[Repair, ...]]) -> None:
-        trailing_gap, offsets, rows, gaps, marks, choices, odds = self._columns  # type: tuple[array, ...]
-        plain = len(words) == 1 and (words[0] in self._index.words or words[0] in self._index.english)
-        self._whole.append(plain and not "\ufb00" <= text[-1] <= "\ufb06")
+    def _add(self, text: str, words: Sequence[str], mark: int, repairs: Mapping[str, tuple[Repair, ...]]) -> None:
+        trailing_gap, offsets, rows, gaps, marks, choices, odds = self._columns
         readings, chances = _NO_CHOICES, _SURE
-        found = repairs.get(words[0], ()) if len(words) == 1 else ()
-        if found and len(found[0].words) > 1 and found[0].confidence >= _LEAST_SPLIT_CONFIDENCE:
-            words, chances = found[0].words, (0.99, *_SURE[1:])
-        elif single := [(r.words[0], r.confidence) for r in found if len(r.words) == 1][: CHOICES - 1]:
-            single.append((words[0], max(1 - sum(chance for _, chance in single), 0)))
-            readings = (*(self.lexicon.row(word) for word, _ in single), *_NO_CHOICES)[:CHOICES]
-            chances = (*(min(chance, 0.999) for _, chance in single), *_SURE[1:])[:CHOICES]
-            words = [single[0][0]]
-        elif len(words) > 1:
+        if len(words) > 1:
             words = [part for word in words for part in _repaired(word, repairs)]
+        elif words and words[0] in repairs:
+            words, readings, chances = self._readings(words[0], repairs[words[0]])
         gap = 0 if words else sum({bit for pattern, bit in _SEPARATORS if pattern.search(text)})
         for word in words:
             if word in FUNCTION_WORDS:
                 gap |= _ROLES[FUNCTION_WORDS[word]]
             else:
-                marks.append(mark | bits.CONTINUED * (len(rows) > offsets[-1]))
+                marks.append(mark)
                 rows.append(self.lexicon.row(word))
                 gaps.append(gap)
-                gap = 0
+                gap, mark = 0, mark | bits.CONTINUED
         trailing_gap.append(gap)
         offsets.append(len(rows))
         choices.extend(readings)
         odds.extend(chances)
 
+    def _readings(self, word: str, found: Sequence[Repair]) -> tuple[Sequence[str], array, array]:
+        """The likeliest words that a misspelt one stands for, the rows that it may be, and their chances."""
+        readings, chances = _NO_CHOICES[:], _SURE[:]
+        if len(found[0].words) > 1 and found[0].confidence >= _LEAST_SPLIT_CONFIDENCE:
+            chances[0] = 0.99
+            return found[0].words, readings, chances
+        if single := [(r.words[0], r.confidence) for r in found if len(r.words) == 1][: CHOICES - 1]:
+            single.append((word, max(1 - sum(chance for _, chance in single), 0)))
+            for at, (reading, chance) in enumerate(single):
+                readings[at], chances[at] = self.lexicon.row(reading), min(chance, 0.999)
+        return [single[0][0] if single else word], readings, chances
 
-def _mark(token: str) -> int:
-    capitals = is_abbreviation(token) or (len(token) > 1 and token.isupper())
-    title = token[:1].isupper() and not capitals
-    return bits.CAPITALS * capitals | bits.TITLE * title | bits.DIGITS * token.isdigit()
+
+def _words(text: str) -> list[str]:
+    return [word for token in TOKEN.findall(text) for word in fold(token)]
 
 
-def _repaired(word: str, repairs: dict[str, tuple[Repair, ...]]) -> Sequence[str]:
+def _mark(key: str, token: str) -> int:
+    if key.startswith(EXPANSION):
+        return bits.EXPANDED
+    title = token[:1].isupper()
+    capitals = (len(token) > 1 and token.isupper()) or (title and is_abbreviation(token))
+    case = bits.CAPITALS if capitals else bits.TITLE if title else bits.DIGITS * token.isdigit()
+    return case | bits.DOUBTED * key.startswith(DOUBT)
+
+
+def _repaired(word: str, repairs: Mapping[str, tuple[Repair, ...]]) -> Sequence[str]:
     found = repairs.get(word)
     return found[0].words if found and found[0].confidence >= _LEAST_SPLIT_CONFIDENCE else (word,)

@@ -93,11 +93,11 @@ def _measured(draft: Draft, text: str, founds: Sequence[_Found], rules: Rules, t
 
 def _in_context(draft: Draft, text: str, founds: Sequence[_Found]) -> list[Mention]:
     ids, labels = draft.finder.index.ids, draft.finder.index.labels
-    contexts = iter(assess(text, [found.spans for found in founds if found.spans]))
+    contexts = assess(text, [found.spans for found in founds])
     mentions = []
-    for spans, concept, score, decided_by, candidates in founds:
+    for (spans, concept, score, decided_by, candidates), context in zip(founds, contexts, strict=True):
         concept_id, label = (ids[concept], labels[concept]) if concept >= 0 else (None, None)
-        status, subject, cue, subject_cue = next(contexts) if spans else ("present", "patient", None, None)
+        status, subject, cue, subject_cue = context
         phrase = text_at(text, spans)
         mentions.append(
             Mention(concept_id, label, spans, phrase, status, subject, score, cue, subject_cue, decided_by, candidates)

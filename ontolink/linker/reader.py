@@ -1,15 +1,17 @@
 """Cut notes into tokens: mend words that a line end broke, and spell out abbreviations."""
 
-import re
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ontolink.indexer.index import Index
 from ontolink.indexer.words import TOKEN, fold
-from ontolink.linker.abbreviations import defined_in, load_table
+from ontolink.linker.abbreviations import LONGEST_SHORT_FORM, defined_in, load_table
 from ontolink.linker.forms import DOUBT, EXPANSION, Forms
+from ontolink.linker.parts import Parts, cut
 from ontolink.linker.tokens import Tokens, lay_out
+from ontolink.records import Span
 from ontolink.retriever.lexicon import Lexicon
 
 _MOST_FORMS = 120_000
@@ -24,6 +26,7 @@ class Reader:
     def __init__(self, index: Index, spelling: str) -> None:
         self._index, self._spelling = index, spelling
         self._table = load_table(index.manifest["ontology"])
+        self._doubted = {short for short in self._table.forms - index.own_abbreviations if short.isupper()}
         self._forget()
 
     @property
@@ -34,72 +37,90 @@ class Reader:
     def read(self, texts: Sequence[str]) -> Tokens:
         if len(self._forms) > _MOST_FORMS:
             self._forget()
-        forms = self._forms
-        parts: list[str] = []
-        firsts = []
-        for text in texts:  # an empty part after each note keeps the tokens at odd positions
-            firsts.append(len(parts))
-            parts += TOKEN.split(text)
-            parts.append("")
-        numbers = np.fromiter(map(forms.__getitem__, parts), np.int32, len(parts))
-        lengths = np.fromiter(map(len, parts), np.int64, len(parts))
-        ends = np.cumsum(lengths)
-        starts = ends - lengths
-        self._mend(parts, numbers, ends)
-        bounds = [*firsts, len(parts)]
-        origins = np.repeat(starts[firsts], np.diff(bounds))
-        starts, ends = starts - origins, ends - origins
-        for text, first, last in zip(texts, bounds, bounds[1:], strict=False):
-            self._spell_out(text, parts[first:last], numbers[first:last], starts[first:last], ends[first:last])
-        numbers[firsts] = -1
+        forms, parts = self._forms, cut(texts)
+        written = np.fromiter(map(forms.__getitem__, parts.distinct), np.int32, len(parts.distinct))[parts.which]
+        numbers = written.copy()
+        self._mend(parts, numbers)
+        self._spell_out(texts, parts, numbers, written)
+        numbers[parts.bounds[:-1]] = -1
         table = forms.table()
-        return lay_out(numbers, starts, ends, table, self.lexicon.table.stem, self._index.tables.facts)
+        return lay_out(numbers, parts.starts, parts.ends, table, self.lexicon.table.stem, self._index.tables.facts)
 
     def _forget(self) -> None:
         self._forms = Forms(self._index, self._spelling)
+        self._opens = array("b")  # by form: whether an abbreviation of the table may start with it
         for separator in ("", *_BREAKS):
             self._forms[separator]
 
-    def _mend(self, parts: Sequence[str], numbers: np.ndarray, ends: np.ndarray) -> None:
+    def _mend(self, parts: Parts, numbers: np.ndarray) -> None:
         """Join two tokens that together are a word of the ontology, unless both are words and only spaced apart."""
         between = numbers[2:-1:2]
         whole = self._forms.are_words(numbers[1::2])
         hyphenated = between <= len(_HYPHENATIONS)
         doubtful = (between > 0) & (between <= len(_BREAKS)) & (hyphenated | ~(whole[:-1] & whole[1:]))
-        known = self._index.words
-        for at in (2 * np.flatnonzero(doubtful) + 2).tolist():
-            joined = parts[at - 1] + parts[at + 1]
+        places = 2 * np.flatnonzero(doubtful) + 2
+        known, distinct = self._index.words, parts.distinct
+        for at, left, right in zip(
+            *(a.tolist() for a in (places, *parts.which[[places - 1, places + 1]])), strict=True
+        ):
+            joined = distinct[left] + distinct[right]
             folded = joined.lower() if joined.isascii() else "".join(fold(joined))
-            if folded in known and len(folded) > 4 and numbers[at - 1] and parts[at + 1] and joined.isalpha():
+            if folded in known and len(folded) > 4 and numbers[at - 1] and distinct[right] and joined.isalpha():
                 numbers[at - 1 : at + 2] = self._forms[joined], 0, 0
-                ends[at - 1] = ends[at + 1]
+                parts.ends[at - 1] = parts.ends[at + 1]
 
-    def _spell_out(
-        self, text: str, parts: list[str], numbers: np.ndarray, starts: np.ndarray, ends: np.ndarray
-    ) -> None:
+    def _spell_out(self, texts: Sequence[str], parts: Parts, numbers: np.ndarray, written: np.ndarray) -> None:
         """Put long forms in place of short ones: the note's own, or else the usual ones.
 
         A short form that is the user's own name for a concept is left for the index to match.
         """
-        forms, defined = self._forms, defined_in(text)
-        doubted = self._table.forms.intersection(parts) - self._index.own_abbreviations
-        replacements = {short: DOUBT + short for short in doubted if short.isupper()}
-        replacements |= {short: EXPANSION + long for short, (long, _) in defined.items()}
-        for at in [at for at, part in enumerate(parts) if part in replacements] if replacements else ():
-            if numbers[at] == forms[parts[at]]:
-                numbers[at] = forms[replacements[parts[at]]]
-        found = [(m.span(), long) for short, (long, _) in defined.items() for m in _compound(short, text)]
-        for (start, end), long in self._table.find(text):
-            if text[start:end] not in defined and text[start:end] not in self._index.own_abbreviations:
-                found.append(((start, end), long))
-        for (start, end), long in found:
-            first, last = np.searchsorted(starts, start, "right") - 1, np.searchsorted(starts, end)
-            if first % 2 and starts[first] == start:
-                last -= (last - first + 1) % 2  # a closing full stop stays, since it may end the sentence
-                numbers[first:last] = 0
-                numbers[first], ends[first] = forms[EXPANSION + long], ends[last - 1]
+        forms, own, intact = self._forms, self._index.own_abbreviations, numbers == written
+        self._opens.extend(map(self._table.may_open, forms.keys_in_order[len(self._opens) :]))
+        openers = np.flatnonzero(np.asarray(self._opens)[written])
+        for at in openers[intact[openers]].tolist():
+            if (short := parts.distinct[parts.which[at]]) in self._doubted:
+                numbers[at] = forms[DOUBT + short]
+        bounds, shares = parts.bounds.tolist(), np.searchsorted(openers, parts.bounds).tolist()
+        opener_starts = parts.starts[openers].tolist()
+        for note, text in enumerate(texts):
+            here = slice(bounds[note], bounds[note + 1])
+            found: list[tuple[Span, str]] = []
+            if defined := {short: long for short, (long, _) in defined_in(text).items()}:
+                for at in self._places_of(defined, written[here], bounds[note]):
+                    if intact[at]:
+                        numbers[at] = forms[EXPANSION + defined[parts.distinct[parts.which[at]]]]
+                if compounds := {short: long for short, long in defined.items() if not TOKEN.fullmatch(short)}:
+                    heads = [TOKEN.split(short, 1)[1] for short in compounds]
+                    found += _compounds(
+                        text, compounds, parts.starts[self._places_of(heads, written[here], bounds[note])]
+                    )
+            for (start, end), long in self._table.find(text, opener_starts[shares[note] : shares[note + 1]]):
+                if text[start:end] not in defined and text[start:end] not in own:
+                    found.append(((start, end), long))
+            if found:
+                self._replace(found, numbers[here], parts.starts[here], parts.ends[here])
+
+    def _places_of(self, tokens: Iterable[str], written: np.ndarray, first: int) -> list[int]:
+        """Where any of some tokens stands among forms that are counted from `first`."""
+        wanted = [self._forms[token] for token in tokens if token in self._forms]
+        return (first + np.flatnonzero(np.isin(written, wanted, kind="table"))).tolist() if wanted else []
+
+    def _replace(
+        self, found: list[tuple[Span, str]], numbers: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    ) -> None:
+        """Make each span of one note a single part, which stands for a long form. A span starts where a token does."""
+        spans = np.array([span for span, _ in found])
+        firsts, lasts = starts.searchsorted(spans[:, 0], "right") - 1, starts.searchsorted(spans[:, 1])
+        lasts -= (lasts - firsts + 1) % 2  # a closing full stop stays, since it may end the sentence
+        for first, last, (_, long) in zip(firsts.tolist(), lasts.tolist(), found, strict=True):
+            numbers[first:last] = 0
+            numbers[first], ends[first] = self._forms[EXPANSION + long], ends[last - 1]
 
 
-def _compound(short: str, text: str) -> Iterable[re.Match[str]]:
-    """Where a short form of several tokens stands, such as "A-T"."""
-    return () if TOKEN.fullmatch(short) else re.finditer(rf"{re.escape(short)}(?!\w)", text)
+def _compounds(text: str, compounds: Mapping[str, str], starts: np.ndarray) -> Iterator[tuple[Span, str]]:
+    """The longest short form of several tokens, such as "A-T", that stands at each of some places."""
+    for start in starts.tolist():
+        for end in range(min(start + LONGEST_SHORT_FORM, len(text)), start + 2, -1):
+            if (long := compounds.get(text[start:end])) and not text[end : end + 1].isalnum():
+                yield (start, end), long
+                break

@@ -1,6 +1,5 @@
 """The words met in notes so far, each with its vector and traits, so that a phrase is a short list of row numbers."""
 
-import hashlib
 from math import log
 from typing import NamedTuple
 
@@ -27,7 +26,7 @@ class WordTable(NamedTuple):
         stem: Its stem's number in the index, or -1.
         flags: What sort of word it is.
         commonness: From 0 for a word that ordinary English hardly has, to 1 for its commonest.
-        key: A hash of its letters.
+        key: A hash of its letters, good for this process only.
     """
 
     vector: np.ndarray
@@ -76,9 +75,7 @@ class Lexicon:
             MODIFIER * (w in idle) | NUMBER * w[0].isdigit() | NEGATION * (w in NEGATIONS) for w in words
         ]
         table.commonness[new] = [1 - log(english.get(word, _RAREST - 1) + 1, _RAREST) for word in words]
-        table.key[new] = np.frombuffer(
-            b"".join([hashlib.blake2s(w.encode(), digest_size=8).digest() for w in words]), np.int64
-        )
+        table.key[new] = list(map(hash, words))
         self._filled = len(self.words)
 
 

@@ -4,8 +4,11 @@ import re
 
 from ontolink.records import Span
 
+LONGEST_SHORT_FORM = 11
+"""Characters, with a plural "s"."""
+
 _BRACKETS = (re.compile(r"\(([^()]{2,90})\)"), re.compile(r"\[([^\[\]]{2,90})\]"))
-_SHORT = re.compile(r"(?=[^A-Z]*[A-Z])[^\W_](?:[\w/&+-]{0,8}[^\W_])")
+_SHORT = re.compile(rf"(?=[^A-Z]*[A-Z])[^\W_](?:[\w/&+-]{{0,{LONGEST_SHORT_FORM - 3}}}[^\W_])")
 _SHORT_BEFORE = re.compile(r"(?<![\w/-])([\w/-]{2,10})\s{0,2}\Z")
 _CLAUSE_END = re.compile(r"[()\[\];:]|\.\s|\n\s*\n")
 _WORD = re.compile(r"[^\W_]+")
@@ -18,6 +21,8 @@ def defined_in(text: str) -> dict[str, tuple[str, Span]]:
     The first definition holds. A short form is listed with and without a plural "s".
     """
     defined: dict[str, tuple[str, Span]] = {}
+    if "(" not in text and "[" not in text:
+        return defined
     brackets = [match for pattern in _BRACKETS for match in pattern.finditer(text)]
     for bracket in sorted(brackets, key=re.Match.start):
         inside = bracket[1].split(";")[0].split(", ")[0].strip()

@@ -1,10 +1,11 @@
 """The table of common clinical abbreviations, and the choice among the senses of an ambiguous one."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from ontolink.linker.context.lexicon import ascii_words, read_sections
+from ontolink.linker.context.lexicon import read_sections
 from ontolink.records import Span
 
 _REACH = 100
@@ -33,29 +34,28 @@ class Table:
         self._senses = senses
         self._also_words = also_words
         self.forms = frozenset(senses)
-        self._by_longest_word: dict[bytes, list[str]] = {}
-        for form in senses:
-            self._by_longest_word.setdefault(max(ascii_words(form).split(), key=len), []).append(form)
+        self._by_first_word: dict[str, list[str]] = {}
+        for form in sorted(senses, key=len, reverse=True):
+            self._by_first_word.setdefault(_first_word(form, 0), []).append(form)
 
-    def find(self, text: str) -> list[tuple[Span, str]]:
-        """The span and long form of every abbreviation in a note that has one, in order and without overlaps."""
-        spaced = b" " + ascii_words(text) + b" "
-        hits = []
-        for word in self._by_longest_word.keys() & set(spaced.split()):
-            for form in self._by_longest_word[word]:
-                needle = b" " + ascii_words(form) + b" "
-                start = -1
-                while (start := spaced.find(needle, start + 1)) >= 0:
-                    hits.append((start, -len(form), form))
-        found = []
-        end = 0
-        for start, _, form in sorted(hits):
-            after = start + len(form)
-            inside_word = text[start - 1 : start].isalnum() or text[after : after + 1].isalnum()
-            if start >= end and text.startswith(form, start) and not inside_word:
-                end = after
-                if long := self.expand(form, text, start):
-                    found.append(((start, end), long))
+    def may_open(self, token: str) -> bool:
+        """Whether an abbreviation can start where this token does."""
+        return (token if token.isalnum() else _first_word(token, 0)) in self._by_first_word
+
+    def find(self, text: str, starts: Iterable[int] | None = None) -> list[tuple[Span, str]]:
+        """The span and long form of every abbreviation in a note that has one, in order and without overlaps.
+
+        `starts` are the only places to look at, for a caller that knows which tokens `may_open` one.
+        """
+        found, end = [], 0
+        for start in (word.start() for word in _WORD.finditer(text)) if starts is None else starts:
+            for form in self._by_first_word.get(_first_word(text, start), ()) if start >= end else ():
+                after = start + len(form)
+                if text.startswith(form, start) and not text[after : after + 1].isalnum():
+                    end = after
+                    if long := self.expand(form, text, start):
+                        found.append(((start, end), long))
+                    break
         return found
 
     def expand(self, short: str, text: str, position: int) -> str | None:
@@ -78,6 +78,11 @@ class Table:
             )
             default = senses[-best] if support else default
         return None if default is None or default.long == _NO_FINDING else default.long
+
+
+def _first_word(text: str, start: int) -> str:
+    word = _WORD.match(text, start)
+    return word[0] if word else ""
 
 
 def _support(sense: Sense, previous: str, following: str, left: list[str], right: list[str]) -> float:

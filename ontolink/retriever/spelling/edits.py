@@ -1,9 +1,9 @@
 """Edit distance in which each edit costs what it is unlikely to happen."""
 
 from functools import cache
-from math import log
 
 import numpy as np
+from numba import njit
 
 from ontolink.indexer.spelling.letters import CODES, code_points, letter_codes
 from ontolink.indexer.typos import CONFUSABLE
@@ -24,32 +24,45 @@ def edit_costs(words: np.ndarray, typos: np.ndarray, distances: np.ndarray) -> n
     costs = _EDIT_COUNT[(lengths >= 10).astype(int), distances] + _FIRST_LETTER * (
         words.astype("U1") != typos.astype("U1")
     )
-    for length in np.unique(lengths):
-        group = lengths == length
-        costs[group] += _align(code_points(words[group]).T, typos[group], log(length))
-    return costs
+    meant, typed = code_points(words), code_points(typos)
+    codes = letter_codes(meant), letter_codes(typed)
+    return costs + _align(meant, typed, *codes, lengths, np.strings.str_len(typos), _replacements())
 
 
-def _align(letters: np.ndarray, typos: np.ndarray, place: float) -> np.ndarray:
-    """The cheapest alignment of many pairs at once. A pair is a column, and `place` the cost of saying where."""
-    typed = np.ascontiguousarray(code_points(typos).T)
-    typed_codes = letter_codes(typed).astype(np.intp)
-    replace = _replacements() + np.float32(place)
-    insert = np.full(typed.shape, _INSERT + place, np.float32)
-    insert[1:][typed[1:] == typed[:-1]] = _REPEAT + place
-    row = before = np.vstack((np.zeros((1, len(typos)), np.float32), insert.cumsum(axis=0)))
-    same_before = np.zeros(typed.shape, bool)
-    for at, letter in enumerate(letters):
-        same = typed == letter
-        repeated = (letter == letters[at - 1]) & (at > 0)
-        new = row + (np.where(repeated, _DROP_REPEATED, _DROP) + place).astype(np.float32)
-        step = replace.take(typed_codes + letter_codes(letter).astype(np.intp) * CODES) * ~same
-        np.minimum(new[1:], row[:-1] + step, out=new[1:])
-        np.minimum(new[2:], before[:-2] + np.float32(_SWAP + place), out=new[2:], where=same[:-1] & same_before[1:])
-        for column, cost in enumerate(insert):
-            np.minimum(new[column + 1], new[column] + cost, out=new[column + 1])
-        before, row, same_before = row, new, same
-    return row[np.strings.str_len(typos), np.arange(len(typos))]
+@njit(cache=True)
+def _align(
+    meant: np.ndarray,
+    typed: np.ndarray,
+    meant_codes: np.ndarray,
+    typed_codes: np.ndarray,
+    meant_lengths: np.ndarray,
+    typed_lengths: np.ndarray,
+    replacements: np.ndarray,
+) -> np.ndarray:
+    """The cheapest alignment of each pair of rows. `cost[i, j]` turns `i` letters of the word into `j` of the typo."""
+    out = np.empty(len(meant))
+    cost = np.zeros((meant.shape[1] + 1, typed.shape[1] + 1))
+    for pair in range(len(out)):
+        place = np.log(meant_lengths[pair])  # the cost of saying where an edit is
+        for i in range(meant_lengths[pair] + 1):
+            for j in range(typed_lengths[pair] + 1):
+                letter, key = meant[pair, i - 1], typed[pair, j - 1]
+                best = np.inf if i or j else 0.0
+                if i:
+                    best = (
+                        cost[i - 1, j] + place + (_DROP_REPEATED if i > 1 and letter == meant[pair, i - 2] else _DROP)
+                    )
+                if j:
+                    repeated = j > 1 and key == typed[pair, j - 2]
+                    best = min(best, cost[i, j - 1] + place + (_REPEAT if repeated else _INSERT))
+                if i and j:
+                    step = place + replacements[meant_codes[pair, i - 1], typed_codes[pair, j - 1]]
+                    best = min(best, cost[i - 1, j - 1] + (0 if letter == key else step))
+                if i > 1 and j > 1 and letter == typed[pair, j - 2] and key == meant[pair, i - 2]:
+                    best = min(best, cost[i - 2, j - 2] + place + _SWAP)
+                cost[i, j] = best
+        out[pair] = cost[meant_lengths[pair], typed_lengths[pair]]
+    return out
 
 
 @cache
@@ -58,4 +71,4 @@ def _replacements() -> np.ndarray:
     costs[27:, 1:] = costs[1:, 27:] = _REPLACE_CONFUSABLE  # Mostly an accent, left out or added.
     for letter, others in CONFUSABLE.items():
         costs[ord(letter) - 96, [ord(other) - 96 for other in others]] = _REPLACE_CONFUSABLE
-    return costs.ravel()
+    return costs
