@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ontolink.eval.ids import INVENTED, IdReader
 from ontolink.eval.metrics.breakdown import rates
-from ontolink.eval.metrics.matching import overlap
+from ontolink.eval.metrics.matching import Places
 from ontolink.eval.metrics.pairs import Rules, concept_of
 from ontolink.eval.significance import correlation
 from ontolink.records import Mention, Note, text_at
@@ -67,18 +67,17 @@ def profile(
 
 def _judge(gold: Note, predicted: Note, rules: Rules, reader: IdReader) -> list[_Written]:
     wanted = [mention for mention in rules.resolved(gold.mentions) if rules.ontology.is_live(concept_of(mention))]
-    judged = []
+    places, judged = Places(wanted), []
+    anywhere, unplaced = {m.concept_id for m in wanted}, {m.concept_id for m in wanted if not m.spans}
     for mention in predicted.mentions:
         if mention.concept_id:
-            there = [m for m in wanted if m.spans == mention.spans] or [
-                m for m in wanted if overlap(m.spans, mention.spans)
-            ]
+            there = [wanted[place] for place in places.overlapping(mention.spans)]
+            targets = [m.concept_id for m in [m for m in there if m.spans == mention.spans] or there]
             kind = reader.kind(mention.concept_id)
             if kind == "live":
-                rivals = there + [m for m in wanted if not (m.spans and mention.spans)]
-                kind = "right" if any(m.concept_id == mention.concept_id for m in rivals) else "real_but_wrong"
-            target = there[0].concept_id if there and mention.spans else None
-            judged.append(_Written(gold, mention, kind, target))
+                right = mention.concept_id in targets or mention.concept_id in (unplaced if mention.spans else anywhere)
+                kind = "right" if right else "real_but_wrong"
+            judged.append(_Written(gold, mention, kind, targets[0] if targets else None))
     return judged
 
 

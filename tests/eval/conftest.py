@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -66,8 +67,8 @@ def server():
     def write(prompt, pattern):
         if pattern:
             return "TOY:0000006"
-        if "Finding: " in prompt or "What is the ID of" in prompt:
-            finding = prompt.rpartition("Finding: ")[2].split("\n")[0].lower()
+        if asked := re.search(r'(?:Finding: |What is the ID of ")(.*)', prompt):
+            finding = asked[1].lower()
             known = {"ataxia": "TOY:0000006", "tremor": "It is TOY:0004242."}
             return next((answer for word, answer in known.items() if word in finding), "Poor <u>Zebedee</u>!")
         if "has epilepsy" in prompt:

@@ -75,9 +75,16 @@ def test_the_store_has_no_note_text_unless_asked_and_no_invented_mention(command
 
 
 def test_the_report_shows_notes_and_answers_as_text_and_asks_for_nothing(command, gold, server):
-    command("experiment", gold, "--model", server.url, "--name", "<marquee>", "--report", "report.html")
+    settings = ("--setting", "rag", "--setting", "retrieval", "--task", "spans")
+    command("experiment", gold, "--model", server.url, *settings, "--name", "<marquee>", "--report", "report.html")
     page = Page("report.html")
-    for shown in ("</p><script>alert(1)</script> Zebedee has", "Poor <u>Zebedee</u>!", "<i>0", "<marquee>"):
+    for shown in (
+        "</p><script>alert(1)</script> Zebedee has",
+        "Poor <u>Zebedee</u>!",
+        "<i>0",
+        "<marquee>",
+        "fake-model (served)",
+    ):
         assert shown in page.text
     for title in ("Accuracy against hallucination rate", "Recall@k", "Calibration", "Kinds of error", "Phrases with"):
         assert title in page.text
@@ -166,7 +173,7 @@ def test_the_study_of_a_served_model_leaves_out_tokens_and_tuning(command, gold,
 
 
 def test_tuning_teaches_a_real_model_an_id(command, gold):
-    arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 12, "--report", "report.html")
+    arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 8, "--report", "report.html")
     study = command("knowledge", gold, *arguments, "--json")
     assert (study["overall"]["gainers"], study["terms"][0]["subtoken"]) == (1, "none")
     assert "By subtoken knowledge" in Page("report.html").text

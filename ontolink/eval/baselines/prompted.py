@@ -18,7 +18,7 @@ Search = Callable[[Sequence[str], int], Sequence[Sequence[Candidate]]]
 Reader = Callable[[Note, str], tuple[list[Mention], Answer]]
 
 RETRIEVED = 5
-ID_TOKENS = 48
+ID_TOKENS = 64
 """Room for a sentence around the ID."""
 NOTE_TOKENS = (128, 256, 512, 1024, 2048, 4096)
 

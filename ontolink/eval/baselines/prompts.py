@@ -70,12 +70,10 @@ class Prompts:
 
     def select(self, text: str, mention: Mention, candidates: Sequence[Candidate]) -> str:
         """Asks for a mention's ID, given the concepts that were retrieved."""
-        options = "\n".join(f"{candidate.concept_id} {candidate.label}" for candidate in candidates)
+        options = "\n".join(f'The ID of "{each.label}" is {each.concept_id}.' for each in candidates)
         return (
-            f"A finding in a clinical note must be coded in {self._title}. Pick the candidate that means the same. "
-            "Reply with its ID alone, or with NONE if none fits.\n\n"
-            f"Note: {around(text, mention.spans, CONTEXT_CHARS)}\nFinding: {mention.text}\nCandidates:\n{options}\n\n"
-            f'Which ID is "{mention.text}"?'
+            f"Note: {around(text, mention.spans, CONTEXT_CHARS)}\n\nIn {self._title}:\n{options}\n\n"
+            f'What is the ID of "{mention.text}"? Reply with one of these IDs, or with NONE if none fits.'
         )
 
 

@@ -1,5 +1,6 @@
 """The tables that set an experiment's runs side by side."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,8 +18,11 @@ def by_task(runs: Sequence[Run]) -> dict[Task, list[Run]]:
 
 
 def model_name(run: Run) -> str | None:
-    """The model without its owner, version and prompt."""
-    return run.model and run.model.split("@")[0].split(" (")[0].rstrip("/").rsplit("/")[-1]
+    """The model without its owner, version, address and prompt."""
+    if not run.model:
+        return None
+    weights, served, _ = run.model.partition(" at http")
+    return re.split(r"@| \(", weights)[0].rstrip("/").rpartition("/")[2] + (" (served)" if served else "")
 
 
 def headline(run: Run) -> float:
@@ -30,7 +34,8 @@ def headline(run: Run) -> float:
 
 def comparison(task: Task, runs: Sequence[Run]) -> Table:
     rows = [_names(run) | _accuracy(task, run.metrics) | _honesty(run.metrics) | _test(task, run) for run in runs]
-    header = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
+    names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
+    header = [name for name in names if any(row.get(name) is not None for row in rows)]
     return Table(TASKS[task], header, [[row.get(name) for name in header] for row in rows])
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
+from ontolink.eval.baselines.prompted import ID_TOKENS
 from ontolink.eval.baselines.prompts import title
 from ontolink.eval.ids import IdReader
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.llm.base import Model
-
-ANSWER_TOKENS = 40
 
 # No prompt shows a real ID, which a model would copy. The first is the one that is asked.
 _WORDINGS = (
@@ -25,13 +24,13 @@ class Prober:
 
     def greedy(self, model: Model, terms: Sequence[Concept]) -> list[str | None]:
         """The ID that the model writes for each term, or None where it writes none."""
-        answers = model.generate([self._prompt(term) for term in terms], max_tokens=ANSWER_TOKENS)
+        answers = model.generate([self._prompt(term) for term in terms], max_tokens=ID_TOKENS)
         return [self._reader.find(answer) for answer in answers]
 
     def sampled(self, model: Model, terms: Sequence[Concept], samples: int, seed: int) -> list[float]:
         """The share of right answers to each term, at a temperature of 1."""
         prompts = [self._prompt(term) for term in terms for _ in range(samples)]
-        answers = iter(model.generate(prompts, max_tokens=ANSWER_TOKENS, temperature=1.0, seed=seed))
+        answers = iter(model.generate(prompts, max_tokens=ID_TOKENS, temperature=1.0, seed=seed))
         return [sum(self._reader.find(next(answers)) == term.id for _ in range(samples)) / samples for term in terms]
 
     def lessons(self, terms: Sequence[Concept]) -> list[tuple[str, str]]:

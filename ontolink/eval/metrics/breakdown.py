@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from ontolink.eval.metrics.matching import hits, match, overlap
+from ontolink.eval.metrics.matching import Places, by_concept, hits, match, overlap
 from ontolink.eval.metrics.pairs import Pair, Rules, concept_of
 from ontolink.records import Mention
 
@@ -57,32 +57,30 @@ def rates(outcomes: Iterable[tuple[Any, bool]], name: str) -> dict[str, dict[str
 
 def _errors(pair: Pair, paired: dict[int, int]) -> Iterator[tuple[str, str, str]]:
     """Each error's kind, gold concept and predicted concept. A miss and the prediction that explains it are one."""
-    found = set(paired.values())
-    missed = [mention for place, mention in enumerate(pair.gold) if place not in found]
-    extra = [mention for place, mention in enumerate(pair.predicted) if place not in paired]
-    for left, others in ((missed, pair.every_predicted), (extra, pair.every_gold)):
-        for mention in [m for m in left if any(_differ_in_presence(m, other) for other in others)]:
-            left.remove(mention)
-            yield "wrong_status", concept_of(mention), concept_of(mention)
-    for kind, explains in (
-        ("wrong_concept", lambda gold, other: overlap(gold.spans, other.spans)),
-        ("wrong_span", lambda gold, other: gold.concept_id == other.concept_id),
-    ):
-        for gold in list(missed):
-            if predicted := next((other for other in extra if explains(gold, other)), None):
-                missed.remove(gold)
-                extra.remove(predicted)
-                yield kind, concept_of(gold), concept_of(predicted)
-    yield from (("missed", concept_of(gold), "") for gold in missed)
-    yield from (("spurious", "", concept_of(predicted)) for predicted in extra)
+    missed = set(range(len(pair.gold))) - set(paired.values())
+    extra = set(range(len(pair.predicted))) - paired.keys()
+    for left, own, others in ((missed, pair.gold, pair.every_predicted), (extra, pair.predicted, pair.every_gold)):
+        alike = by_concept(others)
+        for place in sorted(left):
+            if any(_differ_in_presence(own[place], others[other]) for other in alike[own[place].concept_id]):
+                left.remove(place)
+                yield "wrong_status", "", ""
+    places, alike = Places(pair.predicted), by_concept(pair.predicted)
+    for kind in ("wrong_concept", "wrong_span"):
+        for place in sorted(missed):
+            gold = pair.gold[place]
+            rivals = places.overlapping(gold.spans) if kind == "wrong_concept" else alike[gold.concept_id]
+            if (rival := next((other for other in rivals if other in extra), None)) is not None:
+                missed.remove(place)
+                extra.remove(rival)
+                yield kind, concept_of(gold), concept_of(pair.predicted[rival])
+    yield from (("missed", concept_of(pair.gold[place]), "") for place in missed)
+    yield from (("spurious", "", concept_of(pair.predicted[place])) for place in extra)
 
 
 def _differ_in_presence(first: Mention, second: Mention) -> bool:
-    return (
-        first.concept_id == second.concept_id
-        and (first.status == "absent") != (second.status == "absent")
-        and (not first.spans or not second.spans or overlap(first.spans, second.spans))
-    )
+    together = not first.spans or not second.spans or overlap(first.spans, second.spans)
+    return together and (first.status == "absent") != (second.status == "absent")
 
 
 def _statuses(pairs: Sequence[Pair]) -> dict[str, dict[str, int]]:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ontolink.eval.metrics.pairs import Pair, not_absent
-from ontolink.records import Mention, Span
+from ontolink.records import MAX_NOTE_CHARS, Mention, Span
 
 Agree = Callable[[Sequence[Span], Sequence[Span]], bool]
+
+_BLOCK = 256
 
 MEASURES = ("note", "mention", "exact", "normalization", "overlapping", "exact_segments")
 """The rows of `tally`. The last three are BioCreative's."""
@@ -30,12 +32,37 @@ def anywhere(first: Sequence[Span], second: Sequence[Span]) -> bool:
     return True
 
 
+class Places:
+    """Some mentions, by where they are in their note."""
+
+    def __init__(self, mentions: Sequence[Mention]) -> None:
+        self._mentions = mentions
+        self._blocks = defaultdict(set)
+        for place, mention in enumerate(mentions):
+            for block in _blocks(mention.spans):
+                self._blocks[block].add(place)
+
+    def overlapping(self, spans: Sequence[Span]) -> list[int]:
+        """The positions of those that overlap these spans, in order."""
+        near = {place for block in _blocks(spans) for place in self._blocks.get(block, ())}
+        return sorted(place for place in near if overlap(self._mentions[place].spans, spans))
+
+
+def _blocks(spans: Sequence[Span]) -> list[int]:
+    return [block for start, end in spans for block in range(start // _BLOCK, min(end, MAX_NOTE_CHARS) // _BLOCK + 1)]
+
+
+def by_concept(mentions: Sequence[Mention]) -> defaultdict[str | None, list[int]]:
+    """The positions of each concept's mentions."""
+    places = defaultdict(list)
+    for place, mention in enumerate(mentions):
+        places[mention.concept_id].append(place)
+    return places
+
+
 def match(gold: Sequence[Mention], predicted: Sequence[Mention], agree: Agree) -> dict[int, int]:
     """Each prediction's position, mapped to the first free gold mention of its concept whose spans agree."""
-    free = defaultdict(list)
-    for place, mention in enumerate(gold):
-        free[mention.concept_id].append(place)
-    paired = {}
+    free, paired = by_concept(gold), {}
     for position, mention in enumerate(predicted):
         for place in free[mention.concept_id]:
             if agree(gold[place].spans, mention.spans):

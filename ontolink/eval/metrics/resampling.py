@@ -1,6 +1,7 @@
 """Confidence intervals and a paired test, with the note as the unit that is drawn."""
 
 from collections.abc import Callable
+from math import prod
 
 import numpy as np
 
@@ -17,8 +18,9 @@ def interval(statistic: Statistic, notes: int, rounds: int = ROUNDS) -> np.ndarr
 
 def weighted(counts: np.ndarray, score: Statistic) -> Statistic:
     """`score` of the counts summed over notes (their first axis), as a function of each note's weight."""
-    amounts = counts.astype(float)
-    return lambda weights: score(np.tensordot(weights, amounts, axes=1))
+    shape = counts.shape[1:]
+    amounts = counts.reshape(len(counts), prod(shape)).astype(float)
+    return lambda weights: score((weights @ amounts).reshape(shape))
 
 
 def paired_p(first: np.ndarray, second: np.ndarray, score: Statistic, rounds: int = 10 * ROUNDS) -> np.ndarray:
