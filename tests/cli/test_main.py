@@ -28,9 +28,10 @@ def test_every_setting_has_an_option():
     bare = build_parser().parse_args(["link"])
     assert {field.name for field in fields(Settings)} <= set(vars(bare))
     assert settings_from(bare) == Settings()
-    line = "link --index i --model m --fast --nested --ask all --extract -k 3 --spelling none --threshold 0"
+    assert settings_from(build_parser().parse_args(["link", "--fast"])) == Settings(fast=True)
+    line = "link --index i --model m --nested --ask all --extract -k 3 --spelling none --threshold 0"
     assert settings_from(build_parser().parse_args(line.split())) == Settings(
-        "i", "m", fast=True, nested=True, ask="all", extract=True, k=3, spelling="none", threshold=0.0
+        "i", "m", nested=True, ask="all", extract=True, k=3, spelling="none", threshold=0.0
     )
 
 
