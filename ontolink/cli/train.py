@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ontolink.cli.options import add_index_option, add_input_options, input_options_from
-from ontolink.cli.output import print_table, say
+from ontolink.cli.output import counted, print_table, say
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -34,10 +34,11 @@ def run(args: argparse.Namespace) -> int:
     report = train(notes, open_index(args.index), args.out, args.count == "all", args.tune_model)
     rows = [("note-level F1", *report.note_f1), ("accuracy on given spans", *report.given_accuracy)]
     print_table(
-        ("held out", "before", "after"), [(name, *(v and f"{v:.3f}" for v in values)) for name, *values in rows]
+        ("held out", "before", "after"),
+        [(name, *(None if v is None else f"{v:.3f}" for v in values)) for name, *values in rows],
     )
     if report.labels_outside:
-        say(f"{report.labels_outside:,} labels are not concepts of the index, and were left out")
+        say(f"left out {counted(report.labels_outside, 'label')} for concepts that the index does not have")
     say(f"learned from {report.labels:,} labels in {report.notes:,} notes. Use it with --index {args.out}")
     say("the trained index holds phrases from the notes, so only you can read it")
     return 0

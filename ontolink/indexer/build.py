@@ -57,6 +57,8 @@ def write_index(
     The static encoder goes on from that of `base`, and all else that `base` learned is kept. `spelling` holds
     TBLAT's files of pairs, matrix and cut-offs.
     """
+    if not encoders:
+        raise OntologyError("an index needs at least one encoder")
     lessons = lessons or Lessons()
     if lessons.phrases:
         folder.chmod(0o700)  # it will hold phrases from notes

@@ -1,9 +1,11 @@
 """Open an index by its folder, or the default one: HPO, built on first use and kept in the cache."""
 
+import shutil
 import sys
 from pathlib import Path
 
 from ontolink import __version__
+from ontolink.errors import OntologyError
 from ontolink.files import cache_dir
 from ontolink.indexer.index import Index
 
@@ -12,18 +14,27 @@ def open_index(folder: str | Path | None = None) -> Index:
     if folder is not None:
         return Index(folder)
     default = cache_dir() / f"hpo-{__version__}"
-    if not default.exists():
-        _build(default)
-    return Index(default)
+    return _if_whole(default) or _built(default)
 
 
-def _build(folder: Path) -> None:
+def _if_whole(folder: Path) -> Index | None:
+    try:
+        return Index(folder)
+    except OntologyError:
+        return None
+
+
+def _built(folder: Path) -> Index:
+    """Whatever is left of an earlier one is removed: cleaners of caches delete single files."""
     from filelock import FileLock
 
     from ontolink.indexer.build import build_index
     from ontolink.indexer.sources import bundled_hpo, read_ontology
 
     with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            print(f"ontolink: building the HPO index in {folder}. This happens once.", file=sys.stderr)
-            build_index(read_ontology(bundled_hpo()), folder)
+        if index := _if_whole(folder):
+            return index
+        print(f"ontolink: building the HPO index in {folder}. This happens once.", file=sys.stderr)
+        for leftover in (folder, *folder.parent.glob(f".{folder.name}.*")):
+            shutil.rmtree(leftover, ignore_errors=True)
+        return build_index(read_ontology(bundled_hpo()), folder)

@@ -58,7 +58,12 @@ class TransformerEncoder:
 
             return SentenceTransformer(modules=[NgramEmbedding.load(self._source)])
         try:
-            local = folder.is_dir() or isinstance(try_to_load_from_cache(self._source, "config.json"), str)
+            name = self._source if "/" in self._source else f"sentence-transformers/{self._source}"
+            local = folder.is_dir() or any(
+                isinstance(try_to_load_from_cache(repository, file), str)
+                for repository in (self._source, name)
+                for file in ("config.json", "modules.json")
+            )
             return SentenceTransformer(self._source, local_files_only=local)
         except (OSError, ValueError) as error:
             raise OntologyError(f"cannot load the encoder {self._source}: {error}") from error

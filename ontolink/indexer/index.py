@@ -25,18 +25,19 @@ class Index:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).resolve()
-        if not (self.folder / MANIFEST).is_file():
-            raise OntologyError(f"{folder} is not an index: it has no {MANIFEST}. Make one with `ontolink index`.")
-        try:
-            self.manifest: dict[str, Any] = json.loads((self.folder / MANIFEST).read_bytes())
-            version, sizes = self.manifest["format"], self.manifest["files"]
-        except (ValueError, KeyError, TypeError) as error:
-            raise OntologyError(f"{folder} is not an index: its {MANIFEST} cannot be read") from error
-        if version != FORMAT:
-            raise OntologyError(f"{folder} has index format {version}, and this ontolink reads {FORMAT}. Upgrade it.")
-        for name, size in sizes.items():
+        self.manifest = read_manifest(self.folder)
+        if (version := self.manifest["format"]) != FORMAT:
+            advice = "Upgrade ontolink" if version > FORMAT else "Build it again"
+            raise OntologyError(f"{folder} has index format {version}, and this ontolink reads {FORMAT}. {advice}.")
+        for name, size in self.manifest["files"].items():
             if not (path := self.folder / name).is_file() or path.stat().st_size != size:
                 raise OntologyError(f"the index {folder} is damaged: {name} is missing or cut short. Build it again.")
+
+    def path(self, *parts: str) -> Path:
+        """A file of this index. Files are read on first use, and must not come from one that took its place since."""
+        if read_manifest(self.folder)["fingerprint"] != self.manifest["fingerprint"]:
+            raise OntologyError(f"the index {self.folder} was replaced while it was in use. Start again.")
+        return self.folder.joinpath(*parts)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -78,20 +79,20 @@ class Index:
 
     @cached_property
     def tables(self) -> Tables:
-        return Tables(*(mapped(self.folder / TABLES / f"{name}.npy") for name in Tables._fields))
+        return Tables(*(mapped(self.path(TABLES, f"{name}.npy")) for name in Tables._fields))
 
     @cached_property
     def ngram_table(self) -> np.ndarray:
-        return mapped(self.folder / ENCODER / TABLE_FILE)
+        return mapped(self.path(ENCODER, TABLE_FILE))
 
     @cached_property
     def held_out(self) -> np.ndarray:
         """Rows of synonyms that the encoder was not fitted on, for measuring a model."""
-        return mapped(self.folder / TABLES / "held_out.npy")
+        return mapped(self.path(TABLES, "held_out.npy"))
 
     @cached_property
     def lessons(self) -> Lessons:
-        return Lessons(**json.loads((self.folder / LESSONS).read_bytes()))
+        return Lessons(**json.loads(self.path(LESSONS).read_bytes()))
 
     @property
     def encoders(self) -> list[str]:
@@ -105,12 +106,26 @@ class Index:
     @cached_property
     def ontology(self) -> Ontology:
         """The whole release, with the concepts that are obsolete or outside the roots."""
-        with gzip.open(self.folder / ONTOLOGY) as lines:
+        with gzip.open(self.path(ONTOLOGY)) as lines:
             concepts = {concept.id: concept for concept in map(_concept, lines)}
         return Ontology(self.manifest["ontology"], self.manifest["release"], self.manifest["sha256"], concepts)
 
     def _lines(self, name: str) -> list[str]:
-        return (self.folder / TABLES / f"{name}.txt").read_bytes().decode().split("\n")
+        return self.path(TABLES, f"{name}.txt").read_bytes().decode().split("\n")
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest of an index of any format. Another program's file of that name is refused."""
+    if not (folder / MANIFEST).is_file():
+        raise OntologyError(f"{folder} is not an index: it has no {MANIFEST}. Make one with `ontolink index`.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except ValueError:
+        manifest = None
+    match manifest:
+        case {"format": int(), "fingerprint": str(), "files": dict(), "built_by": str(by)} if by.startswith("ontolink"):
+            return dict(manifest)
+    raise OntologyError(f"{folder} is not an index: its {MANIFEST} cannot be read")
 
 
 def mapped(path: Path) -> np.ndarray:

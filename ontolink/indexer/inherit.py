@@ -33,7 +33,7 @@ class KeptEncoder(TransformerEncoder):
         rows = np.array([self._rows.get(words, -1) for words in names])
         units = directions(self._vectors[rows].astype(np.float32))[0]
         if len(new := np.flatnonzero(rows < 0)):
-            units[new] = super().encode_names([names[at] for at in new])
+            units[new] = super().encode_names([names[at] for at in new.tolist()])
         return units
 
 

@@ -31,8 +31,8 @@ def written_phrases(ontology: Ontology) -> list[tuple[str, str]]:
 def annotation_counts(ontology: Ontology) -> Counter[str | None]:
     """How often each concept is used in the ontology's own annotations."""
     source = _profile(ontology).get("annotations")
-    package = source and find_spec(source["package"])
-    if not package:
+    package = find_spec(source["package"]) if source else None
+    if not (source and package and package.origin):
         return Counter()
     with (Path(package.origin).parent / source["file"]).open(encoding="utf-8") as lines:
         return Counter(ontology.resolve(line.split("\t")[source["column"]]) for line in lines if line[0] != "#")

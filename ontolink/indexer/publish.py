@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ontolink.errors import InputError, OntologyError
-from ontolink.indexer.index import FORMAT, MANIFEST
+from ontolink.indexer.index import FORMAT, MANIFEST, read_manifest
 
 
 def check_destination(out: Path) -> None:
@@ -18,8 +18,8 @@ def check_destination(out: Path) -> None:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     try:
-        own = {MANIFEST, *json.loads((out / MANIFEST).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
+        own = {MANIFEST, *read_manifest(out)["files"]}
+    except OntologyError:
         raise InputError(f"{out} exists and is not an index. Name a new folder.") from None
     if other := sorted(_files(out).keys() - own):
         raise InputError(f"{out} holds {other[0]}, which is not part of the index. Move it, or name a new folder.")

@@ -59,8 +59,9 @@ def build_space(encoder: str, encode: Encode, names: Sequence[Name], folder: Pat
     shorter = [_without(words, draw.randrange(len(words))) for words in sample]
     changed = [(*words, draw.choice(other)) for words, other in zip(shorter, others, strict=True)]
     base, *varied = (encode(phrases) for phrases in (sample, others, changed, shorter))
-    anchors = [float(np.median((base * vectors).sum(axis=1))) for vectors in varied]
-    anchors = np.maximum.accumulate(np.minimum(anchors, (0.94, 0.96, 0.98)) - [0, 0.01, 0.02]) + [0, 0.01, 0.02]
+    medians = [float(np.median((base * vectors).sum(axis=1))) for vectors in varied]
+    steps = np.array([0, 0.01, 0.02])
+    anchors = np.maximum.accumulate(np.minimum(medians, (0.94, 0.96, 0.98)) - steps) + steps
     scale = float(127 / np.quantile(np.abs(base).max(axis=1), 0.99) / 1.1)
 
     blocks = (encode([name.words for name in names[at : at + 50_000]]) for at in range(0, len(names), 50_000))
@@ -87,7 +88,8 @@ def _inverted_index(vectors: np.ndarray, scale: float) -> Any:
     means = faiss.Kmeans(size, lists, niter=8, spherical=True, min_points_per_centroid=1, gpu=gpu_count() > 0)
     means.train(sample)
     centres = faiss.IndexFlatIP(size)
-    centres.add(rounded(means.centroids / np.linalg.norm(means.centroids, axis=1, keepdims=True), scale))
+    centroids = np.asarray(means.centroids)
+    centres.add(rounded(centroids / np.linalg.norm(centroids, axis=1, keepdims=True), scale))
     codes = faiss.ScalarQuantizer.QT_8bit_direct_signed
     index = faiss.IndexIVFScalarQuantizer(centres, size, lists, codes, faiss.METRIC_INNER_PRODUCT, False)
     index.is_trained = True

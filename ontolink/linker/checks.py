@@ -1,5 +1,7 @@
 """What the linker refuses, before any work. No message holds note text."""
 
+from numbers import Integral
+
 from ontolink.errors import InputError
 from ontolink.records import MAX_NOTE_CHARS, Note
 
@@ -8,6 +10,8 @@ MAX_SEARCH_RESULTS = 1000
 
 
 def checked_note(note: Note, with_spans: bool) -> Note:
+    if not isinstance(note, Note):
+        raise InputError(f"a batch holds Note records, and not {type(note).__name__}. For plain texts, use link_many.")
     named = f"note {note.id!r}" if note.id else "the note"
     if not isinstance(note.text, str):
         raise InputError(f"the text of {named} is {type(note.text).__name__}, and must be str")
@@ -15,6 +19,8 @@ def checked_note(note: Note, with_spans: bool) -> Note:
         raise InputError(f"{named} has {len(note.text):,} characters, and the limit is {MAX_NOTE_CHARS:,}")
     for mention in note.mentions if with_spans else ():
         for start, end in mention.spans:
+            if not (isinstance(start, Integral) and isinstance(end, Integral)):
+                raise InputError(f"a span of {named} is not a pair of whole numbers")
             if not 0 <= start <= end <= len(note.text):
                 raise InputError(f"the span [{start}, {end}] is outside {named}, of {len(note.text)} characters")
     return note

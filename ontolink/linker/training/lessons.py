@@ -15,13 +15,13 @@ _MOST_WORDS = 10
 def lessons_from(notes: Sequence[Note], index: Index) -> Lessons:
     """The index's own lessons, with those of the notes added."""
     phrases: dict[str, Counter[str]] = defaultdict(Counter)
-    for concept_id, counts in index.lessons.phrases.items():
-        phrases[concept_id].update(counts)
+    for taught_id, counts in index.lessons.phrases.items():
+        phrases[taught_id].update(counts)
     for note in notes:
         for mention in note.mentions:
             concept_id = mention.concept_id and index.ontology.resolve(mention.concept_id)
             if concept_id and concept_id in index.numbers:
-                phrase = " ".join(text_at(note.text, mention.spans).split())
+                phrase = " ".join(text_at(note.text, mention.spans).encode(errors="replace").decode().split())
                 words = content_words(phrase)
                 # The span of an absent finding may be a normal one ("intact palate"), which is no name for it.
                 if mention.status != "absent":

@@ -55,6 +55,11 @@ def train(
         raise InputError(f"no label is a concept of this index of {base.manifest['ontology']}. Name another index.")
     if len({note.text for note in notes if note.text}) < FOLDS:
         raise InputError(f"training needs the text of at least {FOLDS} different notes")
+    if tune_model:
+        from ontolink.llm.weights import locate
+
+        found = locate(tune_model)  # a wrong name fails before any fitting
+        tune_model = str(found) if Path(tune_model).expanduser().is_dir() else tune_model
     notes = [within(note, base) for note in notes if note.text]
     start, samples, before, examples = Scorer.of(base), [], [], []
     untrained = Finder(base, Settings(), start)
