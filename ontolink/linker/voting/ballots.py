@@ -27,16 +27,23 @@ class Ballot(NamedTuple):
 
 
 def unsure_spans(draft: Draft, threshold: float, skill: float) -> np.ndarray:
-    """The spans whose outcome a model of this skill might change. The better it is, the more they are."""
+    """The spans whose outcome a model of this skill might change. The better it is, the more they are.
+
+    The least sure mention is among them however sure it is: that of each note, or of the whole draft for no skill.
+    """
     reach = _LEAST_REACH + (_MOST_REACH - _LEAST_REACH) * skill
+    reported = draft.winners(threshold)
     if draft.sources is not None:
-        rows = draft.winners(threshold)
-        return draft.pairs.span[rows[_log_odds(draft.score[rows]) < reach]]
-    distance = _log_odds(draft.score) - _log_odds(np.array(threshold))
-    rows = np.flatnonzero(draft.eligible & (np.abs(distance) < reach))
-    if skill < 0.5:  # a weak model could not lift a span over a better rival
-        rows = np.intersect1d(rows, draft.winners(float(draft.score[rows].min(initial=1))))
-    return np.unique(draft.pairs.span[rows])
+        rows = reported[_log_odds(draft.score[reported]) < reach]
+    else:
+        distance = _log_odds(draft.score) - _log_odds(np.array(threshold))
+        rows = np.flatnonzero(draft.eligible & (np.abs(distance) < reach))
+        if skill < 0.5:  # a weak model could not lift a span over a better rival
+            rows = np.intersect1d(rows, draft.winners(float(draft.score[rows].min(initial=1))))
+    reported = reported[np.argsort(draft.score[reported], kind="stable")]
+    groups = draft.tokens.note[draft.claims.first[reported]] * (skill > 0)
+    least_sure = reported[np.unique(groups, return_index=True)[1]]
+    return np.unique(draft.pairs.span[np.append(rows, least_sure)])
 
 
 def ballots_for(draft: Draft, spans: np.ndarray, k: int) -> list[Ballot]:
