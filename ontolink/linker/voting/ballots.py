@@ -1,5 +1,6 @@
 """Choose the spans to ask a model about, and count its answers into their scores."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ontolink.linker.draft import Draft
 from ontolink.linker.given import spans_of
+from ontolink.linker.tokens import Tokens
 from ontolink.linker.voting.reliability import Reliability
 from ontolink.llm.base import Question
 from ontolink.records import text_at
@@ -16,6 +18,8 @@ _LEAST_REACH, _MOST_REACH = 0.25, 5.0
 """How far from the decision, in log odds, a span may be and still be asked about: for no skill, and for full."""
 
 _CONTEXT_WORDS = 16
+_EDGE_CHARS = 60
+_BOUNDARY = re.compile(r"[.!?;:\r\n]")
 _LEAST_PRIOR = 0.004
 
 
@@ -54,15 +58,27 @@ def ballots_for(draft: Draft, spans: np.ndarray, k: int) -> list[Ballot]:
     for at, (span, pieces) in enumerate(zip(spans, spans_of(tokens, members), strict=True)):
         first, last = draft.claims.first[draft.bounds[span]], members.items[members.offsets[at + 1] - 1]
         text = draft.notes[tokens.note[last]].text
-        stop = last + np.searchsorted(tokens.sentence[last : last + _CONTEXT_WORDS], tokens.sentence[last], "right")
-        sentence = text[tokens.start[max(tokens.sentence[first], first - _CONTEXT_WORDS)] : tokens.end[stop - 1]]
-        if (heading := tokens.heading[last]) >= 0:
-            title = text[tokens.start[heading] : tokens.start[heading] + 60].partition(":")[0]
-            sentence = f"{title}: {sentence}"
+        sentence = _sentence(text, tokens, first, last)
         rows = sorted(draft.rows_of(span)[:k], key=lambda row: labels[concept[row]])
         options = tuple(labels[concept[row]] for row in rows)
         ballots.append(Ballot(np.array(rows), Question(text_at(text, pieces), sentence, options)))
     return ballots
+
+
+def _sentence(text: str, tokens: Tokens, first: int, last: int) -> str:
+    """The words around a mention, under their heading. Function words are no tokens, so the edges look for them."""
+    stop = last + np.searchsorted(tokens.sentence[last : last + _CONTEXT_WORDS], tokens.sentence[last], "right")
+    opening = max(tokens.sentence[first], first - _CONTEXT_WORDS)
+    start, end = tokens.start[opening], tokens.end[stop - 1]
+    before = tokens.end[opening - 1] if opening and tokens.note[opening - 1] == tokens.note[last] else 0
+    after = tokens.start[stop] if stop < len(tokens.note) and tokens.note[stop] == tokens.note[last] else len(text)
+    lead = _BOUNDARY.split(text[max(before, start - _EDGE_CHARS) : start])[-1]
+    tail = _BOUNDARY.split(text[end : min(after, end + _EDGE_CHARS)])[0]
+    sentence = f"{lead}{text[start:end]}{tail}".strip()
+    if 0 <= (heading := tokens.heading[last]) < opening:
+        title = text[tokens.start[heading] : tokens.start[heading] + _EDGE_CHARS].partition(":")[0]
+        return f"{title}: {sentence}"
+    return sentence
 
 
 def count_votes(
