@@ -1,4 +1,5 @@
 import socket
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from ontolink.cli import main
 from ontolink.indexer.build import build_index
 from ontolink.indexer.default import open_index
 from ontolink.indexer.sources import read_ontology
+from ontolink.indexer.spelling.english import english_counts
 
 TOY = Path(__file__).parent / "toy.obo"
 
@@ -40,6 +42,18 @@ def toy_linker(toy_index):
 def hpo_index(private_cache):
     """The default index, built as on first use."""
     return open_index()
+
+
+@pytest.fixture(scope="session")
+def common_words():
+    return dict(islice(english_counts().items(), 3000))
+
+
+@pytest.fixture
+def quick_builds(common_words, monkeypatch):
+    """Smaller spelling tables, which are most of the time that a tiny index takes."""
+    monkeypatch.setattr("ontolink.indexer.spelling.tables.english_counts", lambda: common_words)
+    monkeypatch.setattr("ontolink.indexer.spelling.tables._GENERATED_PAIRS", 2000)
 
 
 @pytest.fixture
