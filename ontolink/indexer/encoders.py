@@ -47,7 +47,6 @@ class TransformerEncoder:
 
     @cached_property
     def model(self) -> Any:
-        from huggingface_hub import try_to_load_from_cache
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
@@ -58,12 +57,18 @@ class TransformerEncoder:
 
             return SentenceTransformer(modules=[NgramEmbedding.load(self._source)])
         try:
-            name = self._source if "/" in self._source else f"sentence-transformers/{self._source}"
-            local = folder.is_dir() or any(
-                isinstance(try_to_load_from_cache(repository, file), str)
-                for repository in (self._source, name)
-                for file in ("config.json", "modules.json")
-            )
-            return SentenceTransformer(self._source, local_files_only=local)
+            local = folder if folder.is_dir() else _cached(self._source)
+            return SentenceTransformer(str(local or self._source), local_files_only=local is not None)
         except (OSError, ValueError) as error:
             raise OntologyError(f"cannot load the encoder {self._source}: {error}") from error
+
+
+def _cached(name: str) -> Path | None:
+    """The folder of a model that was downloaded before. Loaded by its name, it would still contact the hub."""
+    from huggingface_hub import try_to_load_from_cache
+
+    for repository in (name,) if "/" in name else (f"sentence-transformers/{name}", name):
+        for file in ("modules.json", "config.json"):
+            if isinstance(found := try_to_load_from_cache(repository, file), str):
+                return Path(found).parent
+    return None

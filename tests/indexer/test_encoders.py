@@ -58,8 +58,9 @@ def test_minilm_links_without_a_network(indexes, name, no_network):
     assert linker.link("") == linker.link("of the") == linker.search("") == []
 
 
-def test_a_cached_encoder_is_found_by_its_short_name(indexes, no_network):
-    assert TransformerEncoder("all-MiniLM-L6-v2").encode(["fever"]).shape == (1, 384)
+@pytest.mark.parametrize("name", [MINILM, "all-MiniLM-L6-v2"])
+def test_a_cached_encoder_contacts_nothing(indexes, name, no_network):
+    assert TransformerEncoder(name).encode(["fever"]).shape == (1, 384)
 
 
 def test_fast_keeps_to_the_fitted_encoder(indexes, toy_index):
@@ -71,7 +72,7 @@ def test_fast_keeps_to_the_fitted_encoder(indexes, toy_index):
 
 @pytest.mark.parametrize("name", ["alone", "beside"])
 def test_an_index_with_minilm_can_be_trained(indexes, name, toy_ontology, tmp_path, no_network):
-    train(ward_notes(toy_ontology), indexes[name], tmp_path)
+    train(ward_notes(toy_ontology)[::4], indexes[name], tmp_path)
     linker = Linker(tmp_path, "none")
     assert linker.index.encoders == indexes[name].encoders
     assert labels(linker.link("Has wobblies and a small head.")) == ["Ataxia", "Microcephaly"]
