@@ -10,7 +10,7 @@ from ontolink.linker.finder import Finder, Pairs, joined
 from ontolink.linker.given import members_of
 from ontolink.linker.rivals import Claims, winners
 from ontolink.linker.scorer import chance
-from ontolink.linker.tokens import Tokens
+from ontolink.linker.tokens import Tokens, stretches
 from ontolink.records import Note, Span
 from ontolink.retriever.retriever import take
 
@@ -60,21 +60,30 @@ class Draft:
 def find(finder: Finder, notes: Sequence[Note], proposed: Sequence[Sequence[Span]] = ()) -> Draft:
     """Score the spans that the finder proposes, and any that are `proposed` for each note."""
     tokens = finder.reader.read([note.text for note in notes])
+    parts, scores, eligibles = zip(*(_score(finder, tokens, *ends) for ends in stretches(tokens)), strict=True)
+    pairs, score, eligible = joined(parts), np.concatenate(scores), np.concatenate(eligibles)
+    if any(proposed):
+        marked = members_of(tokens, [(at, (span,)) for at, spans in enumerate(proposed) for span in spans])
+        extra, extra_score, _ = _score_marked(finder, tokens, marked)
+        pairs = joined([pairs, finder.lightened(extra)])
+        order = np.argsort(finder.claims(tokens, pairs).first, kind="stable")
+        score = np.append(score, _PROPOSED * extra_score)[order]
+        eligible = np.append(eligible, np.ones(len(extra_score), bool))[order]
+        pairs = joined([pairs.chosen(order)])
+    return Draft(finder, notes, tokens, pairs, score, eligible)
+
+
+def _score(finder: Finder, tokens: Tokens, first: int, last: int) -> tuple[Pairs, np.ndarray, np.ndarray]:
+    """The pairs of one stretch of the tokens, their probabilities, and which of them are eligible."""
+    tokens = tokens.between(first, last)
     pairs, odds = finder.contenders(tokens)
     rows, features = finder.finalists(tokens, pairs, odds)
     score, eligible = chance(odds), np.zeros(len(odds), bool)
     score[rows], eligible[rows] = chance(finder.scorer.final(features)), True
     claimed = np.bincount(pairs.span, score * eligible)[pairs.span]
     score = np.where(eligible, score, np.minimum(score, np.minimum(claimed, np.maximum(1 - claimed, 0)) / 2))
-    if any(proposed):
-        marked = members_of(tokens, [(at, (span,)) for at, spans in enumerate(proposed) for span in spans])
-        extra, extra_score, _ = _score_marked(finder, tokens, marked)
-        pairs = joined([pairs, extra])
-        order = np.argsort(finder.claims(tokens, pairs).first, kind="stable")
-        score = np.append(score, _PROPOSED * extra_score)[order]
-        eligible = np.append(eligible, np.ones(len(extra_score), bool))[order]
-        pairs = joined([pairs.chosen(order)])
-    return Draft(finder, notes, tokens, pairs, score, eligible)
+    pairs.members.items[:] += first
+    return finder.lightened(pairs), score, eligible
 
 
 def link_given(finder: Finder, notes: Sequence[Note]) -> Draft:

@@ -12,14 +12,33 @@ from ontolink.linker.reader import Reader
 from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, footprints, rivalry
 from ontolink.linker.scorer import Scorer
 from ontolink.linker.settings import Settings
-from ontolink.linker.spans import IS_NAME, propose, shapes
+from ontolink.linker.sieve import promising
+from ontolink.linker.spans import IS_NAME, propose, shapes, ties_of
 from ontolink.linker.tokens import Tokens
 from ontolink.retriever.retriever import Retriever, take
 
-GATE, FAST_GATE = -6.0, -4.5
-"""The least log odds from its shape at which a span is searched for."""
 
-LEAST_SIMILARITY = 0.4
+class Thrift(NamedTuple):
+    """How soon a span or a candidate is given up.
+
+    Attributes:
+        sieve: Whether spans must be `promising`.
+        gate: The least log odds from its shape at which a span is searched for.
+        name_gate: The same for a span whose words are a name.
+        similarity: The least for a candidate.
+        lag: How much less similar than its span's nearest a candidate may be.
+    """
+
+    sieve: bool
+    gate: float
+    name_gate: float
+    similarity: float
+    lag: float
+
+
+USUAL = Thrift(sieve=False, gate=-6.0, name_gate=-np.inf, similarity=0.4, lag=np.inf)
+FAST = Thrift(sieve=True, gate=-4.0, name_gate=-5.0, similarity=0.65, lag=0.15)
+
 LEAST_ODDS = -5.0
 """A candidate with lower log odds from its own words is only ever a runner-up."""
 
@@ -55,8 +74,10 @@ class Finder:
         self.reader = Reader(index, settings.spelling)
         self.retriever = Retriever(index, width=max(16, 3 * settings.k), fast=settings.fast)
         self.hierarchy = Hierarchy(index.tables.ancestor_offsets, index.tables.ancestors)
-        self._k = settings.k
-        self._gate = FAST_GATE if settings.fast else GATE
+        self._k, self._nested = settings.k, settings.nested
+        self._thrift = FAST if settings.fast else USUAL
+        if settings.nested:  # any name may be reported, however unlikely a mention it would be alone
+            self._thrift = self._thrift._replace(name_gate=-np.inf)
 
     @property
     def scorer(self) -> Scorer:
@@ -66,9 +87,13 @@ class Finder:
 
     def proposals(self, tokens: Tokens) -> Iterator[tuple[Ragged, np.ndarray]]:
         """Every proposed span and its shape, a block at a time. There is always at least one block."""
-        stems = self.reader.lexicon.table.stem[tokens.word]
+        stems, tables = self.reader.lexicon.table.stem[tokens.word], self.index.tables
+        ties = ties_of(tokens.sentence, stems, tables.facts)
         for first in range(0, max(len(stems), 1), _BLOCK):
-            spans = Ragged(*propose(tokens, stems, self.index.tables.facts, first, min(first + _BLOCK, len(stems))))
+            spans = Ragged(*propose(tokens, stems, ties, tables.facts, first, min(first + _BLOCK, len(stems))))
+            if self._thrift.sieve:
+                kept = promising(*spans, tokens, stems, ties, tables.stem_traits, tables.facts)
+                spans = take(spans, np.flatnonzero(kept))
             yield spans, self.shapes(tokens, spans)
 
     def shapes(self, tokens: Tokens, spans: Ragged) -> np.ndarray:
@@ -80,12 +105,12 @@ class Finder:
         lexicon, tables = self.reader.lexicon, self.index.tables
         phrases = Ragged(spans.offsets, tokens.word[spans.items])
         if given:
-            k, floor = max(GIVEN_CANDIDATES, self._k), -1.0
+            k, floor, lag = max(GIVEN_CANDIDATES, self._k), -1.0, np.inf
             hits, which = self.retriever.search(lexicon, phrases, 4 * k), np.arange(len(shape))
         else:
-            k, floor = self._k, LEAST_SIMILARITY
+            k, floor, lag = self._k, self._thrift.similarity, self._thrift.lag
             hits, which = self.retriever.lookup(lexicon, phrases)
-        span, name, standing = shortlist(*spans, which, *hits, tokens, lexicon.table, tables, k, floor)
+        span, name, standing = shortlist(*spans, which, *hits, tokens, lexicon.table, tables, k, floor, lag)
         agreement = agreements(*spans, span, name, standing, tokens, lexicon.table, tables)
         return Pairs(take(spans, span), span, name, np.hstack([shape[span], agreement]))
 
@@ -93,7 +118,8 @@ class Finder:
         """The candidates, and their log odds, of each span that is a name or has a likely candidate."""
         blocks, block_odds = [], []
         for spans, shape in self.proposals(tokens):
-            passed = np.flatnonzero((self.scorer.gate(shape) > self._gate) | (shape[:, IS_NAME] > 0))
+            gates = np.where(shape[:, IS_NAME] > 0, self._thrift.name_gate, self._thrift.gate)
+            passed = np.flatnonzero(self.scorer.gate(shape) > gates)
             pairs = self.pairs(tokens, take(spans, passed), shape[passed])
             odds = self.scorer.match(pairs.features)
             worthy = np.zeros(len(passed), bool)
@@ -102,6 +128,10 @@ class Finder:
             blocks.append(pairs.chosen(kept))
             block_odds.append(odds[kept])
         return joined(blocks), np.concatenate(block_odds)
+
+    def lightened(self, pairs: Pairs) -> Pairs:
+        """Scored pairs without their features, which are most of their size, unless nested terms will need them."""
+        return pairs if self._nested else pairs._replace(features=np.empty((len(pairs.span), 0), np.float32))
 
     def claims(self, tokens: Tokens, pairs: Pairs) -> Claims:
         first, mask = footprints(*pairs.members, tokens.mark)

@@ -9,6 +9,7 @@ from ontolink.indexer.facts import holds
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import Tables
 from ontolink.linker import tokens as bits
+from ontolink.linker.compiled import inlined, put
 from ontolink.linker.tokens import Tokens
 from ontolink.retriever.lexicon import MODIFIER, NEGATION, NUMBER, WordTable
 
@@ -34,8 +35,9 @@ def shortlist(
     index: Tables,
     k: int,
     floor: float,
+    lag: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Up to `k` concepts for each span, none less similar than `floor`.
+    """Up to `k` concepts for each span, none less similar than `floor`, or more than `lag` behind the nearest.
 
     Returns each pair's span, its concept's nearest name, and five numbers: that name's similarity, its rank, the
     best similarity of another concept, how many of the concept's names are near, and its definition's similarity.
@@ -59,7 +61,7 @@ def shortlist(
             if at == n:
                 if n > first and not rival:
                     rival = value
-                if n - first == k or value < floor:
+                if n - first == k or value < floor or (n > first and value < standing[first, 0] - lag):
                     continue
                 spans[n], names[n] = s, name
                 standing[n, 0], standing[n, 1] = value, n - first
@@ -212,16 +214,13 @@ def agreements(
             1.0 * (traits[concept, column.LABELLED] < 0),
             1.0 * min(traits[concept, column.WORDINGS], 3),
         )
-        for at, value in enumerate(overall):
-            out[r, at] = value
-        for at, value in enumerate(from_span):
-            out[r, len(overall) + at] = value
-        for at, value in enumerate(from_name):
-            out[r, len(overall) + len(from_span) + at] = value
+        put(out, r, 0, overall)
+        put(out, r, len(overall), from_span)
+        put(out, r, len(overall) + len(from_span), from_name)
     return out
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _in_context(stem: int, first: int, last: int, tokens: Tokens, stem_of: np.ndarray, facts: np.ndarray) -> bool:
     """Whether a stem, or a substitute for it, stands near a span in its sentence, or in its heading."""
     found, heading = False, tokens.heading[last]

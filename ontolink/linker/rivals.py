@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ontolink.linker.compiled import bit_count, inlined
 from ontolink.linker.tokens import HEADING
 
 RIVAL_FEATURES = 23
@@ -100,7 +101,7 @@ def rivalry(claims: Claims, odds: np.ndarray, sentence: np.ndarray, note: np.nda
                         out[i, 12 + kinship] = max(out[i, 12 + kinship], odds[j])
         left = mask[i] & ~taken
         out[i, 15], out[i, 16], out[i, 17] = odds[i], max(min(odds[i] - strongest, 4), -4), np.log1p(better)
-        out[i, 18], out[i, 19] = _count(left) / _count(mask[i]), left == 0
+        out[i, 18], out[i, 19] = bit_count(left) / bit_count(mask[i]), left == 0
         out[i, 20], out[i, 21], out[i, 22] = chance[i] / (chance[i] + crowd), np.log1p(company), chance[i]
     return out
 
@@ -127,12 +128,12 @@ def winners(claims: Claims, ranked: np.ndarray, tree: Hierarchy) -> np.ndarray:
     return won
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _moved(mask: int, by: int) -> int:
     return mask << by if by >= 0 else mask >> -by
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _overlap(first: np.ndarray, mask: np.ndarray, i: int, j: int) -> int:
     """Where the words of `j` lie, seen from `i`, or -1 if they share none."""
     origin = min(first[i], first[j])
@@ -145,7 +146,7 @@ def _overlap(first: np.ndarray, mask: np.ndarray, i: int, j: int) -> int:
     return _AROUND if shared == mine else _CROSSING
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _kinship(offsets: np.ndarray, ancestors: np.ndarray, mine: int, theirs: int) -> int:
     for at in range(offsets[theirs], offsets[theirs + 1]):
         if ancestors[at] == mine:
@@ -154,11 +155,3 @@ def _kinship(offsets: np.ndarray, ancestors: np.ndarray, mine: int, theirs: int)
         if ancestors[at] == theirs:
             return _ABOVE
     return _UNRELATED
-
-
-@njit(cache=True, inline="always")
-def _count(mask: int) -> int:
-    count = 0
-    while mask:
-        count, mask = count + 1, mask & (mask - 1)
-    return count

@@ -6,6 +6,7 @@ from numba import njit
 from ontolink.indexer.facts import SAME_CONCEPT, SAME_NAME, WHOLE_NAME, bag_key, holds
 from ontolink.indexer.tables import BEST_SHARE, HEADNESS, MEAN_SHARE, SPREAD
 from ontolink.linker import tokens as bits
+from ontolink.linker.compiled import bit_count, inlined, put
 from ontolink.linker.tokens import Tokens
 from ontolink.retriever.lexicon import MODIFIER, NEGATION, NUMBER, WordTable
 
@@ -15,6 +16,7 @@ LONGEST = 12
 _PIECE, _SKIP = 3, 9
 """A split mention is two pieces of at most `_PIECE` words, with at most `_SKIP` words between."""
 
+_WIDEST = _SKIP + 2 * _PIECE
 _MOST_STRAYS = 2
 _MOST_FOR_A_WORD = 48
 _PAUSE = bits.STOP | bits.COMMA | bits.COLON | bits.BRACKET | bits.SLASH | bits.SYMBOL
@@ -28,24 +30,24 @@ IS_NAME = 0
 
 @njit(cache=True)
 def propose(
-    tokens: Tokens, stems: np.ndarray, facts: np.ndarray, first: int, last: int
+    tokens: Tokens, stems: np.ndarray, ties: np.ndarray, facts: np.ndarray, first: int, last: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Lists of token positions, for the spans that start from `first` up to `last`. `stems` is by token.
+    """Lists of token positions, for the spans that start from `first` up to `last`. Arrays are by token.
 
     A span is a stretch of one sentence, or two stretches whose words all occur with each other in the names of
     some concept, or a word of a heading and a stretch under it.
     """
-    offsets = np.zeros((last - first) * _MOST_FOR_A_WORD + 1, np.int64)
+    offsets = np.empty((last - first) * _MOST_FOR_A_WORD + 1, np.int64)
     items = np.empty(len(offsets) * LONGEST, np.int32)
-    n = 0
+    n = offsets[0] = 0
     for i in range(first, last):
         full, sentence, heading = n + _MOST_FOR_A_WORD, tokens.sentence[i], tokens.heading[i]
         end = i + 1
-        while end < min(len(stems), i + _SKIP + 2 * _PIECE) and tokens.sentence[end] == sentence:
+        while end < min(len(stems), i + _WIDEST) and tokens.sentence[end] == sentence:
             end += 1
         strays = 0
         for j in range(i + 1, min(end, i + LONGEST) + 1):
-            linked = _links(facts, stems, j - 1, i, j - 1)
+            linked = bit_count(ties[j - 1] & _back(j - 1, i, j - 1))
             strays += j > i + 1 and not linked
             if strays > _MOST_STRAYS or (j - i > 6 and 2 * linked < j - i - 1 and strays):
                 break
@@ -54,31 +56,47 @@ def propose(
                 for h in range(heading, sentence):
                     if not tokens.mark[h] & bits.HEADING:
                         break
-                    if n < full - LONGEST and (j - i <= 2 or _links(facts, stems, h, i, j)):
+                    if n < full - LONGEST and (j - i <= 2 or _is_linked(facts, stems, h, i, j)):
                         n = _add(offsets, items, n, h, h + 1, i, j)
         for j in range(i + 1, min(end, i + _PIECE + 1)):
-            if stems[j - 1] < 0 or _links(facts, stems, j - 1, i, j - 1) < j - 1 - i:
+            if stems[j - 1] < 0 or _back(j - 1, i, j - 1) & ~ties[j - 1]:
                 break
             for k in range(j + 1, min(end, j + _SKIP + 1)):
                 for m in range(k + 1, min(end, k + _PIECE) + 1):
-                    if n >= full or _links(facts, stems, m - 1, i, j) + _links(facts, stems, m - 1, k, m - 1) < (
-                        j - i + m - 1 - k
-                    ):
+                    if n >= full or (_back(m - 1, i, j) | _back(m - 1, k, m - 1)) & ~ties[m - 1]:
                         break
                     n = _add(offsets, items, n, i, j, k, m)
     return offsets[: n + 1], items[: offsets[n]]
 
 
-@njit(cache=True, inline="always")
-def _links(facts: np.ndarray, stems: np.ndarray, at: int, first: int, last: int) -> int:
-    """With how many of the words from `first` up to `last` the word `at` shares a concept."""
-    count = 0
+@njit(cache=True)
+def ties_of(sentence: np.ndarray, stems: np.ndarray, facts: np.ndarray) -> np.ndarray:
+    """For each word, bit `d` says whether it shares a concept with the word `d` places before it in its sentence."""
+    ties = np.zeros(len(stems), np.int16)
+    opening = 0
+    for at in range(len(stems)):
+        opening = opening if sentence[at] == sentence[opening] else at
+        for other in range(max(opening, at - _WIDEST + 1), at if stems[at] >= 0 else 0):
+            ties[at] |= holds(facts, SAME_CONCEPT, np.int64(stems[at]), np.int64(stems[other])) << (at - other)
+    return ties
+
+
+@inlined
+def _back(at: int, first: int, last: int) -> int:
+    """The bits of a word's ties that stand for the words from `first` up to `last`."""
+    return ((1 << (last - first)) - 1) << (at - last + 1)
+
+
+@inlined
+def _is_linked(facts: np.ndarray, stems: np.ndarray, at: int, first: int, last: int) -> bool:
+    """Whether the word `at` shares a concept with any of the words from `first` up to `last`."""
+    linked = False
     for other in range(first, last):
-        count += holds(facts, SAME_CONCEPT, np.int64(stems[at]), np.int64(stems[other]))
-    return count
+        linked |= holds(facts, SAME_CONCEPT, np.int64(stems[at]), np.int64(stems[other]))
+    return linked
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _add(offsets: np.ndarray, items: np.ndarray, n: int, a: int, b: int, c: int, d: int) -> int:
     at = offsets[n]
     for position in range(a, b):
@@ -167,8 +185,7 @@ def shapes(
             common / size,
             rarest,
         )
-        for at, value in enumerate(own):
-            out[s, at] = value
+        put(out, s, 0, own)
         for side in range(2):
             edge, beside = (body, body - 1) if side == 0 else (last, last + 1)
             joined = 0 <= beside < len(word) and tokens.sentence[beside] == tokens.sentence[edge]
@@ -192,18 +209,15 @@ def shapes(
                 _headness(traits, stem_of[word[edge]]),
                 _headness(traits, stem_of[row]) * (joined and between & (_JOINT | bits.STOP) == 0),
             )
-            for at, value in enumerate(around):
-                out[s, len(own) + side * len(around) + at] = value
+            put(out, s, len(own) + side * len(around), around)
         out[s, -_SPLIT_FEATURES:] = 0
         if split > lo:
-            for at, value in enumerate(
-                _split_shape(first, items[split - 1], items[split], last, tokens, stem_of, traits, facts)
-            ):
-                out[s, at - _SPLIT_FEATURES] = value
+            halves = _split_shape(first, items[split - 1], items[split], last, tokens, stem_of, traits, facts)
+            put(out, s, SHAPE_FEATURES - _SPLIT_FEATURES, halves)
     return out
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _split_shape(
     first: int,
     before: int,
@@ -214,7 +228,7 @@ def _split_shape(
     traits: np.ndarray,
     facts: np.ndarray,
 ) -> tuple[float, ...]:
-    """Whether a split span looks like one of a pair that shares words: "short[, wide] nose", "broad [thumbs and] toes"."""
+    """Whether a split span is like one of a pair that shares words: "short[, wide] nose", "broad [thumbs and] toes"."""
     left = right = 0
     closed, opened = before + 1, after - 1  # the first and the last of the words that it skips
     for at in range(first, min(closed + 1, first + LONGEST)):
@@ -233,6 +247,6 @@ def _split_shape(
     )
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _headness(traits: np.ndarray, stem: int) -> float:
     return 1.0 * traits[stem, HEADNESS] if stem >= 0 else 0.0

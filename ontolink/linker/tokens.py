@@ -1,5 +1,7 @@
 """Notes as arrays of content words, with what stands between them. The compiled stages read only these."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +40,9 @@ CONTINUED = 64  # it shares its characters with the word before
 CHOICES = 4
 """A misspelt word is one of this many readings."""
 
+LONGEST_STRETCH = 50_000
+"""About this many words of one note are scored together, which bounds the memory that their features take."""
+
 _LONGEST_HEADING = 4
 _HEADING_REACH = 120
 _NEIGHBOUR_ODDS = 12.0
@@ -65,6 +70,13 @@ class Tokens(NamedTuple):
     sentence: np.ndarray
     heading: np.ndarray
 
+    def between(self, first: int, last: int) -> "Tokens":
+        """Some of the rows, with positions counted from the first of them."""
+        part = Tokens(*(column[first:last] for column in self))
+        return part._replace(
+            sentence=np.maximum(part.sentence - first, 0), heading=np.maximum(part.heading - first, -1)
+        )
+
 
 class FormTable(NamedTuple):
     """What each distinct token or separator stands for. `rows`, `gaps` and `marks` are lists, by `offsets`."""
@@ -76,6 +88,17 @@ class FormTable(NamedTuple):
     marks: np.ndarray
     choices: np.ndarray
     odds: np.ndarray
+
+
+def stretches(tokens: Tokens) -> Iterator[tuple[int, int]]:
+    """Ranges that cover the tokens. Only a very long note is cut, in places that its batch does not affect."""
+    cuts = [0]
+    starts = [*np.flatnonzero(tokens.gap & NOTE).tolist(), len(tokens.word)]
+    for first, last in pairwise(starts):
+        for at in range(first + LONGEST_STRETCH, last, LONGEST_STRETCH):
+            opening = int(tokens.sentence[at])
+            cuts.append(opening if at - opening < LONGEST_STRETCH // 2 else at)
+    return pairwise([*cuts, len(tokens.word)])
 
 
 @njit(cache=True)

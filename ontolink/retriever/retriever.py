@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import faiss
 import numpy as np
 from numba import njit
 
@@ -18,6 +19,9 @@ _CACHE_ENTRIES = 2**21
 
 _SPARE = 4
 """Further names that are fetched, so that a tie at the cut is settled here and not by the device."""
+
+_LISTS_FOR_THREADS = 100_000
+"""A search that reads this many lists, over all its queries, takes long enough to share among threads."""
 
 _SECOND_OPINION = (0.6, 0.98)
 """Further encoders are consulted on phrases whose best similarity lies between these."""
@@ -65,12 +69,14 @@ class Retriever:
         """The `width` nearest names of each phrase, which is a list of lexicon rows."""
         first, *others = self._searchers
         queries = first.encode(lexicon, phrases)
-        rows = first.nearest(queries, width + _SPARE, effort)
+        rows = _nearest(first, queries, width + _SPARE, effort)
         hits = Hits(*_best(rows, first.similarity(queries, rows), width))
         best = hits.similarity[:, 0]
         if others and len(unsure := np.flatnonzero((best > _SECOND_OPINION[0]) & (best < _SECOND_OPINION[1]))):
             asked = [(searcher, searcher.encode(lexicon, take(phrases, unsure))) for searcher in others]
-            rows = np.hstack([rows[unsure], *(searcher.nearest(vectors, width, effort) for searcher, vectors in asked)])
+            rows = np.hstack(
+                [rows[unsure], *(_nearest(searcher, vectors, width, effort) for searcher, vectors in asked)]
+            )
             opinions = [searcher.similarity(vectors, rows) for searcher, vectors in [(first, queries[unsure]), *asked]]
             hits.rows[unsure], hits.similarity[unsure] = _best(rows, np.mean(opinions, axis=0), width)
         return hits
@@ -82,6 +88,17 @@ def take(lists: Ragged, chosen: np.ndarray) -> Ragged:
     return Ragged(
         offsets, lists.items[np.repeat(lists.offsets[chosen] - offsets[:-1], lengths) + np.arange(offsets[-1])]
     )
+
+
+def _nearest(searcher: Searcher, queries: np.ndarray, count: int, effort: str) -> np.ndarray:
+    """FAISS's threads spin for a while after each search, so a short one is left to this thread alone."""
+    threads = faiss.omp_get_max_threads()
+    if len(queries) * searcher.space.probes[effort] < _LISTS_FOR_THREADS:
+        faiss.omp_set_num_threads(1)
+    try:
+        return searcher.nearest(queries, count, effort)
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 @njit(cache=True)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ontolink.linker.context.lexicon import read_words
@@ -40,6 +40,7 @@ def _patterns() -> _Patterns:
     )
 
 
+@lru_cache(maxsize=1)  # measurements and context read the same note in turn
 def fold(text: str) -> str:
     """The text in lower case with plain dashes, spaces and line ends. Every character keeps its place."""
     folded = text.replace("İ", "I").lower().replace("\r\n", " \n")

@@ -104,7 +104,7 @@ def _triggers(roles: dict[str, Roles]) -> dict[bytes, set[bytes]]:
     cues = [phrase for phrase, its in roles.items() if not _CUES.isdisjoint(its)]
     alone = {cue for cue in cues if cue.isalpha()}
     triggers = {word.encode(): {word.encode()} for word in alone}
-    for cue in cues:
-        if alone.isdisjoint(cue.split()) and (words := sorted(filter(str.isalpha, cue.split()), key=len)[-2:]):
+    for tokens in filter(alone.isdisjoint, map(str.split, cues)):
+        if words := sorted(filter(str.isalpha, tokens), key=len)[-2:]:
             triggers.setdefault(words[-1].encode(), set()).add(words[0].encode())
     return triggers

@@ -9,9 +9,17 @@ from ontolink.records import Span
 
 UNIT_MARKS = [
     re.compile(mark)
-    for mark in (r"centile", r"%", r"s(?:\.?d(?:s?\b)|tandard\s+dev)", r"z(?:[- ]?score| ?[-+=:<>])", r"p\d\d?\b")
+    for mark in (
+        r"centile",
+        r"%",
+        r"sds?\b",
+        r"s\.ds?\b",
+        r"standard\s+dev",
+        r"z(?:[- ]?score| ?[-+=:<>])",
+        r"p\d\d?\b",
+    )
 ]
-"""Every value holds one of these. Each starts with a fixed letter, which makes the search quick."""
+"""Every value holds one of these. Each starts with fixed letters, which makes the search quick."""
 
 
 class Value(NamedTuple):
