@@ -112,7 +112,7 @@ def write_index(
         "names": (name.text for name in names),
         "stems": stems,
         "words": counts,
-        "own_abbreviations": sorted(filter(is_abbreviation, local)),
+        "own_abbreviations": sorted(filter(is_abbreviation, local | {phrase for _, phrase in lessons.pairs()})),
         "english": speller.ordinary_words()[:COMMON_ENGLISH],
     }
     for name, lines in lists.items():

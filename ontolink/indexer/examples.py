@@ -60,6 +60,8 @@ class Examples:
                 at += len(pair) - 1
             elif roll < 0.3 and (word,) in self._swaps:
                 reworded += choice(self._swaps[(word,)])
+            elif roll < 0.3 and word.endswith("s") and (word[:-1],) in self._swaps:
+                reworded += choice(self._swaps[(word[:-1],)])
             elif roll > 0.96 and len(word) > 4:
                 reworded.append(self._typo(word))
             elif 0.90 < roll < 0.96 and len(word) > 2:

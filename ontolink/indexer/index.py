@@ -69,7 +69,7 @@ class Index:
 
     @cached_property
     def own_abbreviations(self) -> frozenset[str]:
-        """Names in capitals that the user gave, as local synonyms."""
+        """Names in capitals that the user gave, as local synonyms or in labelled notes."""
         return frozenset(self._lines("own_abbreviations"))
 
     @cached_property

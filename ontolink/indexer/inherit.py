@@ -57,7 +57,7 @@ def moved(base: Index, ontology: Ontology) -> tuple[Ontology, Lessons]:
     if orphans := orphans | {concept_id for concept_id in phrases if not ontology.is_live(concept_id)}:
         message = f"{len(orphans)} concepts with your wording have no successor: {', '.join(sorted(orphans)[:10])}"
         warnings.warn(message, OntologyWarning, stacklevel=2)
-    lessons = Lessons({key: dict(counts) for key, counts in phrases.items()}, base.lessons.occurrences)
+    lessons = replace(base.lessons, phrases={key: dict(counts) for key, counts in phrases.items()})
     return replace(ontology, concepts=concepts), lessons
 
 

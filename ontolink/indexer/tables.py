@@ -19,6 +19,7 @@ SPREAD = 0  # log of the number of concepts that use the stem
 BEST_SHARE = 1  # the most of a name's weight that it ever carries
 MEAN_SHARE = 2
 HEADNESS = 3  # from -1 if it only ever opens a name, as adjectives do, to 1 if it only ever closes one
+INSIDE = 4  # from -1 if the user's labels never cover it, to 1 if they always do; 0 if their notes lack it
 
 # Columns of `Tables.concept_traits`.
 DEPTH = 0
@@ -58,10 +59,12 @@ class Lessons:
     Attributes:
         phrases: For each concept, how often each phrase was labelled with it.
         occurrences: How often each wording that is a name stood in the notes, labelled or not.
+        words: For each word of a name, how often it stood inside a labelled span, and outside one.
     """
 
     phrases: dict[str, dict[str, int]] = field(default_factory=dict)
     occurrences: dict[str, int] = field(default_factory=dict)
+    words: dict[str, list[int]] = field(default_factory=dict)
 
     def pairs(self) -> list[tuple[str, str]]:
         return [(concept_id, phrase) for concept_id, phrases in self.phrases.items() for phrase in phrases if phrase]
@@ -127,7 +130,7 @@ def make_tables(
     share = energy / np.repeat(np.add.reduceat(energy, name_words.offsets[:-1]), lengths)
     counted = np.repeat(name_kind != Kind.DEFINITION, lengths)
     used, share = word_stem[name_words.items][counted], share[counted]
-    stem_traits = np.zeros((len(stem_number), 4), np.float32)
+    stem_traits = np.zeros((len(stem_number), 5), np.float32)
     stem_traits[:, SPREAD] = np.log1p(np.bincount(ragged(widened).items, minlength=len(stem_number)))
     np.maximum.at(stem_traits[:, BEST_SHARE], used, share)
     stem_traits[:, MEAN_SHARE] = np.bincount(used, share, len(stem_number)) / (
@@ -139,6 +142,11 @@ def make_tables(
         for ends in (name_words.offsets[:-1], name_words.offsets[1:] - 1)
     )
     stem_traits[:, HEADNESS] = (closes - opens) / (closes + opens + 2)
+    placed = np.zeros((len(stem_number), 2))
+    for word, counts in lessons.words.items():
+        if (number := stem_number.get(stem(word))) is not None:
+            placed[number] += counts
+    stem_traits[:, INSIDE] = (placed[:, 0] - placed[:, 1]) / (placed.sum(axis=1) + 1)
 
     traits = traits.copy()
     traits[:, WORDINGS] = np.log1p(np.bincount(name_concept, minlength=len(ids)))

@@ -20,6 +20,7 @@ FUNCTION_WORDS: dict[str, str] = {word: role for role, words in _GRAMMAR["functi
 """Words that only join others, each with its role. They take no part in a phrase's vector."""
 
 NEGATIONS = frozenset(_GRAMMAR["negations"].split())
+SIDES = frozenset(_GRAMMAR["sides"].split())
 
 _POSSESSIVE = re.compile(r"['’]s$")
 _LETTERS = re.compile(r"[^\W_]+")

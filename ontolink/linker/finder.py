@@ -134,8 +134,8 @@ class Finder:
         return pairs if self._nested else pairs._replace(features=np.empty((len(pairs.span), 0), np.float32))
 
     def claims(self, tokens: Tokens, pairs: Pairs) -> Claims:
-        first, mask = footprints(*pairs.members, tokens.mark)
-        return Claims(first, mask, self.index.tables.name_concept[pairs.name])
+        first, mask, sides = footprints(*pairs.members, tokens.mark)
+        return Claims(first, mask, sides, self.index.tables.name_concept[pairs.name])
 
     def finalists(self, tokens: Tokens, pairs: Pairs, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that are a concept's best span at some place, and their features with those of their rivals."""

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from ontolink.indexer.index import SPELLING, Index
-from ontolink.indexer.words import FUNCTION_WORDS, TOKEN, fold, is_abbreviation
+from ontolink.indexer.words import FUNCTION_WORDS, SIDES, TOKEN, fold, is_abbreviation
 from ontolink.linker import tokens as bits
 from ontolink.linker.tokens import CHOICES, FormTable
 from ontolink.retriever.lexicon import Lexicon
@@ -44,6 +44,8 @@ _SEPARATORS = [
 _SURE = array("f", [1.0, *[0.0] * (CHOICES - 1)])
 _NO_CHOICES = array("i", [-1] * CHOICES)
 _LEAST_SPLIT_CONFIDENCE = 0.5
+_SYMBOL = re.compile(r"[a-z]{0,2}[A-Z][A-Z0-9]{1,5}s?")
+"""An abbreviation or a gene's symbol, which is never taken for a misspelling."""
 
 
 class Forms(dict[str, int]):
@@ -87,7 +89,7 @@ class Forms(dict[str, int]):
             len(words) == 1 and (words[0] in known or words[0] in english) and not "\ufb00" <= text[-1] <= "\ufb06"
             for text, words in zip(texts, folded, strict=True)
         )
-        short = [mark & bits.CAPITALS and is_abbreviation(text) for text, mark in zip(texts, marks, strict=True)]
+        short = [not text.islower() and _SYMBOL.fullmatch(text) is not None for text in texts]
         written = (word for words, kept in zip(folded, short, strict=True) if not kept for word in words)
         unknown = [word for word in written if word not in known and word not in FUNCTION_WORDS]
         rows = list(map(self.lexicon.row, unknown))
@@ -108,7 +110,7 @@ class Forms(dict[str, int]):
             if word in FUNCTION_WORDS:
                 gap |= _ROLES[FUNCTION_WORDS[word]]
             else:
-                marks.append(mark)
+                marks.append(mark | bits.SIDE * (word in SIDES))
                 rows.append(self.lexicon.row(word))
                 gaps.append(gap)
                 gap, mark = 0, mark | bits.CONTINUED

@@ -18,6 +18,9 @@ EXACT, SIMILARITY, MARGIN = 0, 2, 4
 """Columns of an agreement: whether span and name have the same stems, how near they are, and how much nearer than
 the best other concept."""
 
+RISING = (EXACT, SIMILARITY, 3, MARGIN, 24, 25, 26, 27, 38, 39, 40)
+"""Columns that can only speak for a pair as they grow: those above, and how much each side covers of the other."""
+
 _MOST_WORDS = 24
 _CONTEXT_REACH = 12
 _SUBSTITUTE_LIKENESS = 0.9

@@ -10,9 +10,11 @@ import numpy as np
 from numba import njit
 
 from ontolink.linker.compiled import bit_count, inlined
-from ontolink.linker.tokens import HEADING
+from ontolink.linker.tokens import HEADING, SIDE
 
-RIVAL_FEATURES = 23
+RIVAL_FEATURES = 24
+OWN_ODDS = (15, 16, 20, 22)
+"""The columns that grow with a candidate's own odds."""
 
 _REACH = 24
 """No span is wider than this, so a mask can be moved this far."""
@@ -23,12 +25,15 @@ _UNRELATED, _BELOW, _ABOVE = range(3)
 
 
 class Claims(NamedTuple):
+    """`sides` is the part of `mask` that only names a side."""
+
     first: np.ndarray
     mask: np.ndarray
+    sides: np.ndarray
     concept: np.ndarray
 
     def chosen(self, rows: np.ndarray) -> "Claims":
-        return Claims(self.first[rows], self.mask[rows], self.concept[rows])
+        return Claims(self.first[rows], self.mask[rows], self.sides[rows], self.concept[rows])
 
 
 class Hierarchy(NamedTuple):
@@ -37,17 +42,19 @@ class Hierarchy(NamedTuple):
 
 
 @njit(cache=True)
-def footprints(offsets: np.ndarray, items: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each span's first word and mask."""
-    first, mask = np.empty(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1, np.int64)
+def footprints(offsets: np.ndarray, items: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each span's first word, mask and sides."""
+    count = len(offsets) - 1
+    first, mask, sides = np.empty(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
     for s in range(len(first)):
         lo, hi = offsets[s], offsets[s + 1]
         while marks[items[lo]] & HEADING and not marks[items[hi - 1]] & HEADING:
             lo += 1
         first[s] = items[lo]
         for at in range(lo, hi):
-            mask[s] |= 1 << min(items[at] - first[s], _REACH)
-    return first, mask
+            bit = 1 << min(items[at] - first[s], _REACH)
+            mask[s], sides[s] = mask[s] | bit, sides[s] | bit * (marks[items[at]] & SIDE > 0)
+    return first, mask, sides
 
 
 @njit(cache=True)
@@ -67,14 +74,14 @@ def best_of_each(claims: Claims, odds: np.ndarray) -> np.ndarray:
 def rivalry(claims: Claims, odds: np.ndarray, sentence: np.ndarray, note: np.ndarray, tree: Hierarchy) -> np.ndarray:
     """Features of each candidate from the log odds of its rivals and neighbours. `sentence` and `note` are by word."""
     out = np.empty((len(odds), RIVAL_FEATURES), np.float32)
-    first, mask, concept = claims
+    first, mask, _, concept = claims
     chance = 1 / (1 + np.exp(-odds))
-    out[:, :15] = _NO_RIVAL
+    out[:, :15], out[:, 23] = _NO_RIVAL, 0
     order = np.argsort(note[first].astype(np.int64) * 2**32 + concept, kind="mergesort")
     for at, i in enumerate(order):  # the same concept, at its nearest other places in the note
         for j in order[max(at - 8, 0) : at + 9]:
             if j != i and concept[j] == concept[i] and note[first[j]] == note[first[i]]:
-                out[i, 12] = max(out[i, 12], odds[j])
+                out[i, 12], out[i, 23] = max(out[i, 12], odds[j]), min(out[i, 23] + chance[j], 4)
     lo = 0
     for i in range(len(odds)):
         while first[i] - first[lo] > _REACH:
@@ -111,9 +118,10 @@ def winners(claims: Claims, ranked: np.ndarray, tree: Hierarchy) -> np.ndarray:
     """Whether each candidate is reported, taking those in `ranked` in turn.
 
     One loses to an earlier winner whose words hold or lie within its own, or that shares words with it and is the
-    same concept, or above or below it.
+    same concept, or above or below it. But a finding and its form for one or both sides can both be reported.
     """
-    first, mask, concept = claims
+    first, mask, sides, concept = claims
+    plain = mask & ~sides
     won = np.zeros(len(first), np.bool_)
     for i in ranked:
         won[i] = True
@@ -123,7 +131,10 @@ def winners(claims: Claims, ranked: np.ndarray, tree: Hierarchy) -> np.ndarray:
             overlap = _overlap(first, mask, i, j) if won[j] and j != i else -1
             if overlap >= 0:
                 related = concept[i] == concept[j] or _kinship(tree.offsets, tree.ancestors, concept[i], concept[j]) > 0
-                if overlap != _CROSSING or related:
+                sided = (
+                    related and concept[i] != concept[j] and overlap != _SAME and _overlap(first, plain, i, j) == _SAME
+                )
+                if (overlap != _CROSSING or related) and not sided:
                     won[i] = False
     return won
 

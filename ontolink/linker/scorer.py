@@ -1,4 +1,4 @@
-"""The small networks that turn features into log odds, and their file."""
+"""The small models that turn features into log odds, and their file."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ SHIPPED = DATA / SCORER
 
 
 class Network(NamedTuple):
-    """The mean of a few perceptrons with two hidden layers. Each array's first axis runs over them."""
+    """A perceptron with two hidden layers. A row of weights is one unit's."""
 
     w1: np.ndarray
     b1: np.ndarray
@@ -26,13 +26,29 @@ class Network(NamedTuple):
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """Log odds. A row's result does not depend on the other rows, as it might through BLAS."""
-        if features.shape[1] != self.w1.shape[2]:
+        if features.shape[1] != self.w1.shape[1]:
             raise OntologyError("the scorer was fitted on other features than this ontolink computes")
         return _forward(features, *self)
 
 
+class Forest(NamedTuple):
+    """Boosted trees, each starting at one of `roots`.
+
+    A node's `feature` is -1 at a leaf, whose `value` is added to the log odds. Otherwise a row goes on to the next
+    node if that feature is at most `value`, and else to the node `right`.
+    """
+
+    roots: np.ndarray
+    feature: np.ndarray
+    value: np.ndarray
+    right: np.ndarray
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return _descend(features, *self)
+
+
 class Scorer(NamedTuple):
-    """Four questions, a network for each.
+    """Four questions. Networks answer those that are asked of very many rows, and trees those that decide.
 
     Attributes:
         gate: From a span's shape: is it worth a search?
@@ -43,8 +59,8 @@ class Scorer(NamedTuple):
 
     gate: Network
     match: Network
-    final: Network
-    given: Network
+    final: Forest
+    given: Forest
 
     @classmethod
     def of(cls, index: Index) -> "Scorer":
@@ -54,11 +70,12 @@ class Scorer(NamedTuple):
     @classmethod
     def load(cls, path: Path) -> "Scorer":
         arrays = load_file(path)
-        return cls(*(Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in cls._fields))
+        kinds = cls.__annotations__.items()
+        return cls(*(kind(*(arrays[f"{name}.{part}"] for part in kind._fields)) for name, kind in kinds))
 
     def save(self, path: Path) -> None:
-        networks = self._asdict().items()
-        save_file({f"{name}.{part}": a for name, network in networks for part, a in network._asdict().items()}, path)
+        models = self._asdict().items()
+        save_file({f"{name}.{part}": a for name, model in models for part, a in model._asdict().items()}, path)
 
 
 def chance(odds: np.ndarray) -> np.ndarray:
@@ -70,23 +87,34 @@ def chance(odds: np.ndarray) -> np.ndarray:
 def _forward(
     features: np.ndarray, w1: np.ndarray, b1: np.ndarray, w2: np.ndarray, b2: np.ndarray, w3: np.ndarray, b3: np.ndarray
 ) -> np.ndarray:
-    """Weights are laid out as (member, output, input)."""
-    out = np.zeros(len(features), np.float32)
-    hidden = np.empty(w1.shape[1], np.float32)
+    out = np.empty(len(features), np.float32)
+    hidden = np.empty(len(w1), np.float32)
     for r in range(len(features)):
-        for m in range(len(w1)):
-            for h in range(0, len(hidden), 4):  # four at a time, to read each feature once for them all
-                s0, s1, s2, s3 = b1[m, h], b1[m, h + 1], b1[m, h + 2], b1[m, h + 3]
-                for f in range(w1.shape[2]):
-                    value = features[r, f]
-                    s0, s1 = s0 + w1[m, h, f] * value, s1 + w1[m, h + 1, f] * value
-                    s2, s3 = s2 + w1[m, h + 2, f] * value, s3 + w1[m, h + 3, f] * value
-                hidden[h], hidden[h + 1], hidden[h + 2], hidden[h + 3] = max(s0, 0), max(s1, 0), max(s2, 0), max(s3, 0)
-            total = b3[m]
-            for h in range(w2.shape[1]):
-                value = b2[m, h]
-                for f in range(len(hidden)):
-                    value += w2[m, h, f] * hidden[f]
-                total += w3[m, h] * max(value, np.float32(0))
-            out[r] += total / len(w1)
+        for h in range(0, len(hidden), 4):  # four at a time, to read each feature once for them all
+            s0, s1, s2, s3 = b1[h], b1[h + 1], b1[h + 2], b1[h + 3]
+            for f in range(w1.shape[1]):
+                value = features[r, f]
+                s0, s1 = s0 + w1[h, f] * value, s1 + w1[h + 1, f] * value
+                s2, s3 = s2 + w1[h + 2, f] * value, s3 + w1[h + 3, f] * value
+            hidden[h], hidden[h + 1], hidden[h + 2], hidden[h + 3] = max(s0, 0), max(s1, 0), max(s2, 0), max(s3, 0)
+        total = b3[0]
+        for h in range(len(w2)):
+            value = b2[h]
+            for f in range(len(hidden)):
+                value += w2[h, f] * hidden[f]
+            total += w3[h] * max(value, np.float32(0))
+        out[r] = total
+    return out
+
+
+@njit(cache=True)
+def _descend(
+    features: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    out = np.zeros(len(features), np.float32)
+    for r in range(len(features)):
+        for node in roots:
+            while feature[node] >= 0:
+                node = node + 1 if features[r, feature[node]] <= value[node] else right[node]
+            out[r] += value[node]
     return out

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from ontolink.indexer.facts import SAME_CONCEPT, SAME_NAME, WHOLE_NAME, bag_key, holds
-from ontolink.indexer.tables import BEST_SHARE, HEADNESS, MEAN_SHARE, SPREAD
+from ontolink.indexer.tables import BEST_SHARE, HEADNESS, INSIDE, MEAN_SHARE, SPREAD
 from ontolink.linker import tokens as bits
 from ontolink.linker.compiled import bit_count, inlined, put
 from ontolink.linker.tokens import Tokens
@@ -22,7 +22,7 @@ _MOST_FOR_A_WORD = 48
 _PAUSE = bits.STOP | bits.COMMA | bits.COLON | bits.BRACKET | bits.SLASH | bits.SYMBOL
 _JOINT = bits.PREPOSITION | bits.WITH | bits.COPULA | bits.CLAUSE | bits.ARTICLE
 
-SHAPE_FEATURES = 64
+SHAPE_FEATURES = 70
 _SPLIT_FEATURES = 7
 IS_NAME = 0
 """The column of a shape that says whether the words are those of some name."""
@@ -121,7 +121,7 @@ def shapes(
         bag = inner = across = skipped = marks = kinds = unknown = idle = linked = tight = strays = 0
         best_share = shares = common = least_spread = 0.0
         rarest = trust = 1.0
-        split = lo
+        split, inside, least_inside, most_inside = lo, 0.0, 1.0, -1.0
         for a in range(lo, hi):
             at, row = items[a], word[items[a]]
             stem = np.int64(stem_of[row])
@@ -141,6 +141,8 @@ def shapes(
                 continue
             best_share, shares = max(best_share, traits[stem, BEST_SHARE]), shares + traits[stem, MEAN_SHARE]
             least_spread = traits[stem, SPREAD] if least_spread == 0 else min(least_spread, traits[stem, SPREAD])
+            learned = 1.0 * traits[stem, INSIDE]
+            inside, least_inside, most_inside = inside + learned, min(least_inside, learned), max(most_inside, learned)
             mine = 0
             for b in range(lo, min(hi, lo + LONGEST)):
                 other = np.int64(stem_of[word[items[b]]])
@@ -184,11 +186,16 @@ def shapes(
             min(least_spread, 8.0),
             common / size,
             rarest,
+            headed * np.log(max(body - first, 1)),
+            inside / size,
+            least_inside * (unknown < size),
+            most_inside * (unknown < size),
         )
         put(out, s, 0, own)
         for side in range(2):
             edge, beside = (body, body - 1) if side == 0 else (last, last + 1)
             joined = 0 <= beside < len(word) and tokens.sentence[beside] == tokens.sentence[edge]
+            joined = joined and not flags[word[beside]] & NEGATION  # what is denied is mentioned all the same
             between = gap[max(edge, beside)] if joined else bits.STOP
             row = word[beside if joined else edge]
             touching = joined and between & _PAUSE == 0 and between & (_JOINT | bits.CONJUNCTION) == 0
@@ -201,13 +208,14 @@ def shapes(
                 1.0 * (between & bits.PREPOSITION > 0),
                 1.0 * touching
                 + (between & bits.HYPHEN > 0 or (joined and mark[max(edge, beside)] & bits.CONTINUED > 0)),
-                1.0 * (touching and flags[row] & (MODIFIER | NEGATION) > 0),
+                1.0 * (touching and flags[row] & MODIFIER > 0),
                 1.0 * touching * words.commonness[row],
                 1.0 * (between & (_PAUSE | bits.CONJUNCTION) == 0) * extends / size,
                 1.0 * (flags[word[edge]] & MODIFIER > 0),
                 1.0 * (stem_of[word[edge]] < 0),
-                _headness(traits, stem_of[word[edge]]),
-                _headness(traits, stem_of[row]) * (joined and between & (_JOINT | bits.STOP) == 0),
+                _trait(traits, stem_of[row], INSIDE) * (between & _PAUSE == 0),
+                _trait(traits, stem_of[word[edge]], HEADNESS),
+                _trait(traits, stem_of[row], HEADNESS) * (joined and between & (_JOINT | bits.STOP) == 0),
             )
             put(out, s, len(own) + side * len(around), around)
         out[s, -_SPLIT_FEATURES:] = 0
@@ -241,12 +249,12 @@ def _split_shape(
         1.0 * holds(facts, WHOLE_NAME, 0, right),
         1.0 * (tokens.gap[closed] & listed > 0),
         1.0 * (tokens.gap[after] & listed > 0),
-        _headness(traits, stem_of[tokens.word[before]]),
-        _headness(traits, stem_of[tokens.word[opened]]),
-        _headness(traits, stem_of[tokens.word[after]]),
+        _trait(traits, stem_of[tokens.word[before]], HEADNESS),
+        _trait(traits, stem_of[tokens.word[opened]], HEADNESS),
+        _trait(traits, stem_of[tokens.word[after]], HEADNESS),
     )
 
 
 @inlined
-def _headness(traits: np.ndarray, stem: int) -> float:
-    return 1.0 * traits[stem, HEADNESS] if stem >= 0 else 0.0
+def _trait(traits: np.ndarray, stem: int, column: int) -> float:
+    return 1.0 * traits[stem, column] if stem >= 0 else 0.0

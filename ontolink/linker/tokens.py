@@ -36,6 +36,7 @@ EXPANDED = 8  # it stands for part of an abbreviation
 DOUBTED = 16  # an abbreviation that its context does not support
 HEADING = 32
 CONTINUED = 64  # it shares its characters with the word before
+SIDE = 128  # it only says on which side a finding is
 
 CHOICES = 4
 """A misspelt word is one of this many readings."""
@@ -44,7 +45,7 @@ LONGEST_STRETCH = 50_000
 """About this many words of one note are scored together, which bounds the memory that their features take."""
 
 _LONGEST_HEADING = 4
-_HEADING_REACH = 120
+_HEADING_REACH = 80
 _NEIGHBOUR_ODDS = 12.0
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import USES
-from ontolink.indexer.words import content_words
+from ontolink.indexer.words import SIDES, content_words
 from ontolink.records import Note
 from scripts.scorer_data.written import parse
 
@@ -25,12 +25,24 @@ _FRAMES = (
     "Features include {}.",
     "The disorder is characterized by {}.",
     "No {}.",
+    "Denies {} at present.",
+    "No {} but has been tired.",
+    "{}: yes",
+    "Watch for {} and return if needed.",
+    "There is {} on both occasions.",
     "History of {}, followed in clinic.",
     "Assessment: {}",
     "{} was reported in two patients.",
     "Her brother had {}, but is doing well.",
 )
-_SHARED_HEAD = ("{a}, {b} {x}", "{a} and {b} {x}", "{a} {b} {x}", "the {x} is {a} and {b}", "{x} {a}, {b}", "{x}: {a} and {b}")
+_SHARED_HEAD = (
+    "{a}, {b} {x}",
+    "{a} and {b} {x}",
+    "{a} {b} {x}",
+    "the {x} is {a} and {b}",
+    "{x} {a}, {b}",
+    "{x}: {a} and {b}",
+)
 _QUALIFIERS = ("", "", "", "", "", "marked ", "slight ", "new ", "known ", "possible ")
 
 
@@ -42,17 +54,29 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
     names, weights = {}, []
     for name, concept, kind in zip(index.names, tables.name_concept, tables.name_kind, strict=True):
         words = name.lower().split()
-        plain = len(words) <= 6 and "".join(words).replace("-", "").isalnum() and not name.isupper()
-        if kind <= Kind.EXACT and plain and len(owners[frozenset(content_words(name))]) == 1 and name.lower() not in names:
+        plain = (
+            len(words) <= 6
+            and "".join(words).replace("-", "").isalnum()
+            and not name.isupper()
+            and SIDES.isdisjoint(words)
+        )
+        if (
+            kind <= Kind.EXACT
+            and plain
+            and len(owners[frozenset(content_words(name))]) == 1
+            and name.lower() not in names
+        ):
             names[name.lower()] = index.ids[concept]
-            weights.append((1 + max(tables.concept_traits[concept, USES], 0)) ** 2 / len(words))
+            weights.append((1 + max(tables.concept_traits[concept, USES], 0)) ** 3 / len(words))
     by_head, by_first = defaultdict(list), defaultdict(list)
     for name in names:
         first, _, head = name.partition(" ")
         if head and len(head.split()) <= 2 and not head.startswith(("of ", "and ")):
             by_head[head].append(first)
             by_first[first].append(head)
-    adjectives = {first for first, heads in by_first.items() if len(heads) >= 25 and not first.endswith(("al", "ar", "ary"))}
+    adjectives = {
+        first for first, heads in by_first.items() if len(heads) >= 25 and not first.endswith(("al", "ar", "ary"))
+    }
     pool, cumulative = list(names), np.cumsum(weights).tolist()
 
     def shared(name: str) -> str | None:
@@ -81,6 +105,8 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
         if draw.random() < 0.5:
             tries = (shared(name) for name in draw.choices(pool, cum_weights=cumulative, k=40))
             items[draw.randrange(len(items))] = next(filter(None, tries), items[0])
-        listed = draw.choice((", ", ", ", "; ")).join(items[:-1]) + draw.choice((" and ", ", and ", ", ")) * (len(items) > 1)
+        listed = draw.choice((", ", ", ", "; ")).join(items[:-1]) + draw.choice((" and ", ", and ", ", ")) * (
+            len(items) > 1
+        )
         notes.append(parse(f"generated-{seed}-{number}", draw.choice(_FRAMES).format(listed + items[-1])))
     return notes

@@ -69,7 +69,10 @@ def _long_form_before(text: str, opening: int, short: str) -> Span | None:
     clause = clause.strip()
     start = _long_form_start(clause, short)
     if start is None or len(clause[start:].split()) > _most_words(short):
-        return None
+        words = list(_WORD.finditer(clause))[-len(short) :]  # initials in another order: "myotonic dystrophy (DM)"
+        if sorted(word[0][0].upper() for word in words) != sorted(short) or min(len(word[0]) for word in words) < 4:
+            return None
+        start = words[0].start()
     return end - len(clause) + start, end
 
 

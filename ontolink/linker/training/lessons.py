@@ -1,7 +1,7 @@
-"""The wording that labelled notes teach: their phrases, and how often each name stands there."""
+"""The wording that labelled notes teach: their phrases, and which names and words their labels pass over."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from ontolink.indexer.index import Index
@@ -17,25 +17,48 @@ def lessons_from(notes: Sequence[Note], index: Index) -> Lessons:
     phrases: dict[str, Counter[str]] = defaultdict(Counter)
     for taught_id, counts in index.lessons.phrases.items():
         phrases[taught_id].update(counts)
+    labelled = []
     for note in notes:
         for mention in note.mentions:
             concept_id = mention.concept_id and index.ontology.resolve(mention.concept_id)
-            if concept_id and concept_id in index.numbers:
+            # The span of an absent finding may be a normal one ("intact palate"), which is no name for it.
+            if concept_id and concept_id in index.numbers and mention.status != "absent":
                 phrase = " ".join(text_at(note.text, mention.spans).encode(errors="replace").decode().split())
-                words = content_words(phrase)
-                # The span of an absent finding may be a normal one ("intact palate"), which is no name for it.
-                if mention.status != "absent":
-                    phrases[concept_id][phrase if 0 < len(words) <= _MOST_WORDS else ""] += 1
+                labelled.append(content_words(phrase))
+                phrases[concept_id][phrase if 0 < len(labelled[-1]) <= _MOST_WORDS else ""] += 1
+    unlabelled = [content_words(stretch) for note in notes for stretch in _unlabelled(note)]
+
     stem_of = cache(stem)
+
+    def bag(words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(sorted(map(stem_of, words)))
+
     wordings = (*index.names, *(phrase for counts in phrases.values() for phrase in counts))
-    names = {tuple(sorted(map(stem_of, content_words(wording)))): wording for wording in wordings}
+    names = {bag(content_words(wording)): wording for wording in wordings}
+    windows = (
+        words[at:end]
+        for words in unlabelled
+        for at in range(len(words))
+        for end in range(at + 1, min(at + _MOST_WORDS, len(words)) + 1)
+    )
     occurrences = Counter(index.lessons.occurrences)
-    for note in notes:
-        text = list(note.text)
-        for start, end in (span for mention in note.mentions if mention.status == "absent" for span in mention.spans):
-            text[start:end] = " " * len(text[start:end])
-        stems = [stem_of(word) for word in content_words("".join(text))]
-        for size in range(1, _MOST_WORDS + 1):
-            windows = (tuple(sorted(stems[at : at + size])) for at in range(len(stems) - size + 1))
-            occurrences.update(names[window] for window in windows if window in names)
-    return Lessons({concept_id: dict(counts) for concept_id, counts in phrases.items()}, dict(occurrences))
+    for stretches in labelled, windows:
+        occurrences.update(names[key] for key in map(bag, stretches) if key and key in names)
+    stems = {root for key in names for root in key}
+    places = defaultdict(lambda: [0, 0], {word: list(counts) for word, counts in index.lessons.words.items()})
+    for side, stretches in enumerate((labelled, unlabelled)):
+        for word in (word for words in stretches for word in words if stem_of(word) in stems):
+            places[word][side] += 1
+    return Lessons(
+        {concept_id: dict(counts) for concept_id, counts in phrases.items()}, dict(occurrences), dict(places)
+    )
+
+
+def _unlabelled(note: Note) -> Iterator[str]:
+    """The stretches between a note's labels. Where a label has no span, nothing is known to be outside it."""
+    if all(mention.spans for mention in note.mentions):
+        at = 0
+        for start, end in sorted(span for mention in note.mentions for span in mention.spans):
+            yield note.text[at:start]
+            at = max(at, end)
+        yield note.text[at:]

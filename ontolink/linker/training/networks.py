@@ -13,10 +13,8 @@ _BATCH = 256
 class Plan(NamedTuple):
     """`anchor` pulls the weights towards where they started: zero, or an earlier network."""
 
-    members: int
     hidden: tuple[int, int]
     steps: int
-    dropout: float = 0.0
     rate: float = 4e-3
     anchor: float = 0.15
 
@@ -37,15 +35,15 @@ class Rows(NamedTuple):
 def fit_network(rows: Rows, used: np.ndarray, plan: Plan, start: Network | None = None) -> Network:
     """Minimize the weighted cross-entropy of the rows at the positions `used`."""
     rates = rows.weights[used] * rows.focus[used]
-    draws = np.random.default_rng(0).choice(used, (plan.steps, plan.members, _BATCH), p=rates / rates.sum())
+    draws = np.random.default_rng(0).choice(used, (plan.steps, _BATCH), p=rates / rates.sum())
     typical = rows.features[draws.ravel()[:50_000]]
     mean, spread = typical.mean(axis=0), np.maximum(typical.std(axis=0), 0.2)
     share = (rates.sum() / rows.weights[used].sum() / rows.focus).astype(np.float32)
     generator = torch.Generator().manual_seed(0)
     if start is None:
-        shapes = [(plan.members, plan.hidden[0], len(mean)), (plan.members, *plan.hidden[::-1])]
-        w1, w2, w3 = (torch.randn(s, generator=generator) / s[-1] ** 0.5 for s in (*shapes, shapes[1][:2]))
-        parts = [w1, torch.zeros(w1.shape[:2]), w2, torch.zeros(w2.shape[:2]), w3, torch.zeros(plan.members)]
+        shapes = [(plan.hidden[0], len(mean)), plan.hidden[::-1], plan.hidden[1:]]
+        w1, w2, w3 = (torch.randn(shape, generator=generator) / shape[-1] ** 0.5 for shape in shapes)
+        parts = [w1, torch.zeros(len(w1)), w2, torch.zeros(len(w2)), w3, torch.zeros(1)]
         homes = [torch.zeros_like(part) for part in parts]
     else:
         parts = [torch.tensor(part) for part in start._replace(w1=start.w1 * spread, b1=start.b1 + start.w1 @ mean)]
@@ -55,10 +53,7 @@ def fit_network(rows: Rows, used: np.ndarray, plan: Plan, start: Network | None 
     for step, drawn in enumerate(draws):
         x, y = torch.from_numpy((rows.features[drawn] - mean) / spread), torch.from_numpy(rows.targets[drawn]).float()
         rate = optimizer.param_groups[0]["lr"] = plan.rate * min((step + 1) / 30, 1 - step / plan.steps)
-        hidden = torch.baddbmm(b1[:, None], x, w1.mT).relu()
-        if plan.dropout:
-            hidden = hidden * (torch.rand(hidden.shape, generator=generator) > plan.dropout) / (1 - plan.dropout)
-        odds = (torch.baddbmm(b2[:, None], hidden, w2.mT).relu() * w3[:, None]).sum(-1) + b3[:, None]
+        odds = ((x @ w1.T + b1).relu() @ w2.T + b2).relu() @ w3 + b3
         optimizer.zero_grad()
         torch.nn.functional.binary_cross_entropy_with_logits(odds, y, torch.from_numpy(share[drawn])).backward()
         optimizer.step()

@@ -1,24 +1,27 @@
 """Fit the whole scorer to samples, and measure it on the folds that each fit left out."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import isqrt
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ontolink.linker.matches import MARGIN, SIMILARITY
-from ontolink.linker.rivals import winners
-from ontolink.linker.scorer import Network, Scorer, chance
+from ontolink.linker.matches import MARGIN, MATCH_FEATURES, RISING, SIMILARITY
+from ontolink.linker.rivals import OWN_ODDS, winners
+from ontolink.linker.scorer import Forest, Network, Scorer, chance
 from ontolink.linker.spans import SHAPE_FEATURES
+from ontolink.linker.training.forests import fit_forest
 from ontolink.linker.training.networks import Plan, Rows, fit_network
 from ontolink.linker.training.samples import UNSURE, Sample
 
-PLANS = {
-    "gate": Plan(1, (16, 8), 4000, anchor=0.02),
-    "match": Plan(1, (64, 24), 5000, anchor=0.1),
-    "final": Plan(3, (48, 16), 3000, dropout=0.1, anchor=0.25),
-    "given": Plan(2, (48, 16), 2000, dropout=0.1, anchor=0.3),
-}
+GATE, MATCH = Plan((16, 8), 4000, anchor=0.02), Plan((64, 24), 6000, anchor=0.1)
+FINAL_TREES, GIVEN_TREES = 280, 200
+_RISING = [SHAPE_FEATURES + column for column in RISING]
+_FEWEST_LESSONS = 20
 THRESHOLDS = np.arange(0.2, 0.71, 0.025).round(3)
+
+Model = TypeVar("Model", Network, Forest)
 
 
 class Outcome(NamedTuple):
@@ -38,17 +41,21 @@ class Outcome(NamedTuple):
 def fit_scorer(samples: Sequence[Sample], start: Scorer | None = None) -> tuple[Scorer, list[Outcome]]:
     """The scorer fitted on all the samples, and each one's outcome under fits that left its folds out in turn.
 
-    The final network learns from match scores that were made in that way too, as they will be on new notes.
+    The final forest learns from match scores that were made in that way too, as they will be on new notes.
     """
 
-    def fit(name: str, rows: Sequence[Rows], folds: bool = True) -> tuple[Network, list[np.ndarray]]:
-        return _cross_fit(rows, PLANS[name], getattr(start, name) if start else None, folds)
-
-    match, odds = fit("match", [_match_rows(sample) for sample in samples])
-    gate, _ = fit("gate", [_gate_rows(sample, match) for sample in samples], folds=False)
+    match, odds = _cross_fit([_match_rows(s) for s in samples], partial(_network, MATCH, start and start.match))
+    gate_rows = _together([_gate_rows(sample, match) for sample in samples])
+    gate = _network(GATE, start and start.gate, gate_rows, np.arange(len(gate_rows.fold)))
     finalists = [s.finder.finalists(s.tokens, s.pairs, o) for s, o in zip(samples, odds, strict=True)]
-    final, final_odds = fit("final", [_final_rows(s, *f) for s, f in zip(samples, finalists, strict=True)])
-    given, given_odds = fit("given", [_given_rows(sample) for sample in samples])
+    rising = [*_RISING, *(SHAPE_FEATURES + MATCH_FEATURES + column for column in OWN_ODDS)]
+    final, final_odds = _cross_fit(
+        [_final_rows(s, *f) for s, f in zip(samples, finalists, strict=True)],
+        partial(_forest, FINAL_TREES, rising, start and start.final),
+    )
+    given, given_odds = _cross_fit(
+        [_given_rows(s) for s in samples], partial(_forest, GIVEN_TREES, _RISING, start and start.given)
+    )
     parts = zip(samples, finalists, final_odds, given_odds, strict=True)
     return Scorer(gate, match, final, given), [_outcome(s, f[0], o, g) for s, f, o, g in parts]
 
@@ -77,23 +84,37 @@ def best_threshold(outcomes: Sequence[Outcome], usual: float) -> float:
     return round(float(usual + (peak - usual) * labels / (labels + 300)), 3)
 
 
-def _cross_fit(
-    parts: Sequence[Rows], plan: Plan, start: Network | None, folds: bool
-) -> tuple[Network, list[np.ndarray]]:
-    rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+def _together(parts: Sequence[Rows]) -> Rows:
+    return Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def fit(allowed: np.ndarray) -> Network:
-        used = np.flatnonzero(allowed & (rows.weights > 0))
-        if start is None:
-            return fit_network(rows, used, plan)
-        lessons = int((rows.targets[used] > 0.5).sum())  # few labels move an earlier network only a little
-        onward = plan._replace(steps=min(plan.steps, lessons // 3), rate=plan.rate / 3, anchor=1.0)
-        return fit_network(rows, used, onward, start) if lessons >= 20 else start
 
+def _cross_fit(parts: Sequence[Rows], fit: Callable[[Rows, np.ndarray], Model]) -> tuple[Model, list[np.ndarray]]:
+    """The fit to all rows, and for each part, the log odds from fits that left each row's fold out."""
+    rows = _together(parts)
     odds = np.zeros(len(rows.fold), np.float32)
-    for fold in np.unique(rows.fold) if folds else ():
-        odds[rows.fold == fold] = fit(rows.fold != fold)(rows.features[rows.fold == fold])
-    return fit(np.ones(len(odds), bool)), np.split(odds, np.cumsum([len(part.fold) for part in parts])[:-1])
+    for fold in np.unique(rows.fold):
+        model = fit(rows, np.flatnonzero((rows.fold != fold) & (rows.weights > 0)))
+        odds[rows.fold == fold] = model(rows.features[rows.fold == fold])
+    bounds = np.cumsum([len(part.fold) for part in parts])[:-1]
+    return fit(rows, np.flatnonzero(rows.weights > 0)), np.split(odds, bounds)
+
+
+def _network(plan: Plan, start: Network | None, rows: Rows, used: np.ndarray) -> Network:
+    """Few labels move an earlier network only a little."""
+    if start is None:
+        return fit_network(rows, used, plan)
+    lessons = int((rows.targets[used] > 0.5).sum())
+    onward = plan._replace(steps=min(plan.steps, lessons // 3), rate=plan.rate / 3, anchor=1.0)
+    return fit_network(rows, used, onward, start) if lessons >= _FEWEST_LESSONS else start
+
+
+def _forest(trees: int, rising: Sequence[int], start: Forest | None, rows: Rows, used: np.ndarray) -> Forest:
+    if start is None:
+        return fit_forest(rows, used, trees, rising, None)
+    lessons = int((rows.targets[used] > 0.5).sum())
+    return (
+        fit_forest(rows, used, min(trees, 2 * isqrt(lessons)), rising, start) if lessons >= _FEWEST_LESSONS else start
+    )
 
 
 def _match_rows(sample: Sample) -> Rows:
