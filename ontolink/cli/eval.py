@@ -93,7 +93,12 @@ def _read(args: argparse.Namespace, path: Path | None, run_id: int | None, gold:
         notes = read_gold(path, encoding=args.encoding)
         hashes = {note.id: text_hash(note.text) for note in notes if note.text}
     elif run_id:
-        stored = list(Store(args.db, create=False).stored_notes(run_id))
+        store = Store(args.db, create=False)
+        if store.free_answers(run_id):
+            raise InputError(
+                f"Run {run_id} is a baseline, stored without its invented IDs. `ontolink report` scores it."
+            )
+        stored = list(store.stored_notes(run_id))
         notes, hashes = [Note(n.id, "", n.mentions) for n in stored], {n.id: n.sha256 for n in stored}
     else:
         return None

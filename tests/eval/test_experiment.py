@@ -72,6 +72,7 @@ def test_the_store_has_no_note_text_unless_asked_and_no_invented_mention(command
     assert store.free_answers(last)[1].answer == "Poor <u>Zebedee</u>!"
     mentions = [(mention.concept_id, mention.label) for note in store.notes(last) for mention in note.mentions]
     assert mentions == [("TOY:0000006", "Ataxia"), (None, "nonexistent")]
+    assert "is a baseline" in command("eval", gold, "--run", last, status=1).err
 
 
 def test_the_report_shows_notes_and_answers_as_text_and_asks_for_nothing(command, gold, server):
