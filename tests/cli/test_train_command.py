@@ -113,7 +113,7 @@ def test_the_folder_of_the_gold_is_not_replaced(train, notes):
 
 def test_tuning_examples_point_at_the_labelled_option(toy_linker, toy_ontology):
     texts = [
-        "Has a [smallish head|Microcephaly].",
+        "Has a [small head|Microcephaly].",
         "Has [wide thumbs|Broad thumb].",
         "Saw the head nurse at a high table.",
     ]
