@@ -174,7 +174,7 @@ def test_the_study_of_a_served_model_leaves_out_tokens_and_tuning(command, gold,
 
 
 def test_tuning_teaches_a_real_model_an_id(command, gold):
-    arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 8, "--report", "report.html")
+    arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 16, "--report", "report.html")
     study = command("knowledge", gold, *arguments, "--json")
     assert (study["overall"]["gainers"], study["terms"][0]["subtoken"]) == (1, "none")
     assert "By subtoken knowledge" in Page("report.html").text
