@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from ontolink.indexer.ontology import Concept, Ontology
@@ -12,6 +13,8 @@ from ontolink.indexer.words import content_words, is_abbreviation, stem, wording
 
 MAX_NAME_WORDS = 24
 _SENTENCE_END = re.compile(r"\.\s")
+_EITHER = re.compile(r"\b([A-Za-z]{5,})/([A-Za-z]{5,})\b(?=.* )")
+_stem = lru_cache(2**17)(stem)
 
 Words = tuple[str, ...]
 
@@ -21,7 +24,7 @@ class Kind(IntEnum):
 
     LABEL = 0
     EXACT = 1
-    LOOSE = 2  # a related, broad or narrow synonym
+    LOOSE = 2  # a related, broad or narrow synonym, or one reading of a name with a slash
     WRITTEN = 3  # shipped with the package
     LEARNED = 4  # from the user's labelled notes
     DEFINITION = 5
@@ -40,11 +43,16 @@ class Name(NamedTuple):
 def collect_names(ontology: Ontology, ids: Sequence[str], learned: Iterable[tuple[str, str]] = ()) -> list[Name]:
     """All names of the concepts `ids`, grouped by concept. `learned` holds pairs of an ID and a phrase."""
     extra: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
-    written = written_phrases(ontology)
-    taken = {_bag(text) for c in ontology.concepts.values() if not c.obsolete for _, text in _own(c)} if written else ()
-    for concept_id, phrase in written:
+    made = [(Kind.WRITTEN, *pair) for pair in written_phrases(ontology)]
+    made += [
+        (Kind.LOOSE, c, form) for c in ids for _, text in _own(ontology.concepts[c]) for form in _alternatives(text)
+    ]
+    wanted = {_bag(phrase) for _, _, phrase in made}
+    own = (text for concept in ontology.concepts.values() if not concept.obsolete for _, text in _own(concept))
+    taken = wanted.intersection(map(_bag, own))
+    for kind, concept_id, phrase in made:
         if _bag(phrase) not in taken:  # this release's own names come first
-            extra[concept_id].append((Kind.WRITTEN, phrase))
+            extra[concept_id].append((kind, phrase))
     for concept_id, phrase in learned:
         extra[concept_id].append((Kind.LEARNED, phrase))
     names = []
@@ -97,5 +105,11 @@ def _own(concept: Concept) -> Iterator[tuple[Kind, str]]:
         yield Kind.EXACT if exact else Kind.LOOSE, synonym.text
 
 
+def _alternatives(name: str) -> list[str]:
+    """Each reading of a name such as "Absent/small thumb"."""
+    either = _EITHER.search(name) if "/" in name else None
+    return [name[: either.start()] + word + name[either.end() :] for word in either.groups()] if either else []
+
+
 def _bag(text: str) -> Words:
-    return tuple(sorted(map(stem, content_words(text))))
+    return tuple(sorted(map(_stem, content_words(text))))

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.indexer.index import Index
+from ontolink.indexer.names import Kind
 from ontolink.indexer.ngrams import Ragged
-from ontolink.linker.matches import agreements, shortlist
+from ontolink.linker.matches import IN_ORDER, agreements, shortlist
 from ontolink.linker.reader import Reader
-from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, footprints, rivalry
-from ontolink.linker.scorer import Scorer
+from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, footprints, most_specific, rivalry
+from ontolink.linker.scorer import Scorer, chance
 from ontolink.linker.settings import Settings
 from ontolink.linker.sieve import promising
-from ontolink.linker.spans import IS_NAME, propose, shapes, ties_of
+from ontolink.linker.spans import IS_NAME, SHAPE_FEATURES, propose, shapes, ties_of
 from ontolink.linker.tokens import Tokens
 from ontolink.retriever.retriever import Retriever, take
 
@@ -144,6 +145,18 @@ class Finder:
         rows = rows[best_of_each(claims.chosen(rows), odds[rows])]
         rivals = rivalry(claims.chosen(rows), odds[rows], tokens.sentence, tokens.note, self.hierarchy)
         return rows, np.hstack([pairs.features[rows], rivals])
+
+    def final_scores(self, tokens: Tokens, finalists: Pairs, odds: np.ndarray) -> np.ndarray:
+        """Probabilities from the final log odds, under the rule that the most specific name wins."""
+        own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
+        spelled = own & unbroken(finalists) & (finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0)
+        return most_specific(self.claims(tokens, finalists), chance(odds), spelled, self.hierarchy)
+
+
+def unbroken(pairs: Pairs) -> np.ndarray:
+    """Whether each pair's words follow one another."""
+    offsets, items = pairs.members
+    return items[offsets[1:] - 1] - items[offsets[:-1]] == np.diff(offsets) - 1
 
 
 def joined(blocks: Sequence[Pairs]) -> Pairs:

@@ -89,6 +89,8 @@ class Linker:
         return self.search_many([phrase], k)[0]
 
     def search_many(self, phrases: Sequence[str], k: int = 5) -> list[list[Candidate]]:
+        if isinstance(phrases, str):
+            raise InputError("search_many takes several phrases. For one, use search.")
         if not 1 <= k <= MAX_SEARCH_RESULTS:
             raise InputError(f"k must be from 1 to {MAX_SEARCH_RESULTS}")
         batches = _batches([Note("", checked_phrase(phrase)) for phrase in phrases], _BATCH_CHARS)

@@ -14,16 +14,19 @@ from ontolink.linker.tokens import Tokens
 from ontolink.retriever.lexicon import MODIFIER, NEGATION, NUMBER, WordTable
 
 MATCH_FEATURES = 47
-EXACT, SIMILARITY, MARGIN = 0, 2, 4
-"""Columns of an agreement: whether span and name have the same stems, how near they are, and how much nearer than
-the best other concept."""
+EXACT, IN_ORDER, SIMILARITY, MARGIN = 0, 1, 2, 4
+"""Columns of an agreement: whether span and name have the same stems, in the same order too, how near they are,
+and how much nearer than the best other concept."""
+
+WEAKEST_WORDS = [28, 41]
+"""The columns with the likeness of the worst matched word: of the span, and of the name."""
 
 RISING = (EXACT, SIMILARITY, 3, MARGIN, 24, 25, 26, 27, 38, 39, 40)
 """Columns that can only speak for a pair as they grow: those above, and how much each side covers of the other."""
 
 _MOST_WORDS = 24
 _CONTEXT_REACH = 12
-_SUBSTITUTE_LIKENESS = 0.9
+SUBSTITUTE_LIKENESS = 0.9
 
 
 @njit(cache=True)
@@ -129,7 +132,7 @@ def agreements(
                         dot += words.vector[row, d] * index.word_direction[other, d]
                     alike = min(dot / words.weight[row], 0.95)
                     if holds(facts, fact.SUBSTITUTE, np.int64(stem_of[row]), np.int64(index.word_stem[other])):
-                        alike = max(alike, _SUBSTITUTE_LIKENESS)
+                        alike = max(alike, SUBSTITUTE_LIKENESS)
                     in_order &= a != b
                 said[a], named[b] = max(said[a], alike), max(named[b], alike)
 

@@ -114,6 +114,24 @@ def rivalry(claims: Claims, odds: np.ndarray, sentence: np.ndarray, note: np.nda
 
 
 @njit(cache=True)
+def most_specific(claims: Claims, scores: np.ndarray, spelled: np.ndarray, tree: Hierarchy) -> np.ndarray:
+    """The scores, where a candidate that `spelled` a name comes just ahead of any above it among its own words.
+
+    Labelled notes often settle for "proteinuria" in "mild proteinuria". The longer name is what was said.
+    """
+    first, mask, sides, concept = claims
+    plain, raised = mask & ~sides, scores.copy()
+    for i in np.flatnonzero(spelled):
+        for j in range(np.searchsorted(first, first[i]), len(first)):
+            if first[j] - first[i] > _REACH:
+                break
+            inside = _overlap(first, plain, i, j) == _INSIDE and _overlap(first, mask, i, j) == _INSIDE
+            if inside and _kinship(tree.offsets, tree.ancestors, concept[i], concept[j]) == _ABOVE:
+                raised[i] = max(raised[i], scores[j] + 1e-5 * (1 - scores[j]) * bit_count(mask[i]))
+    return raised
+
+
+@njit(cache=True)
 def winners(claims: Claims, ranked: np.ndarray, tree: Hierarchy) -> np.ndarray:
     """Whether each candidate is reported, taking those in `ranked` in turn.
 

@@ -145,7 +145,8 @@ def _given_rows(sample: Sample) -> Rows:
 
 
 def _outcome(sample: Sample, rows: np.ndarray, odds: np.ndarray, given_odds: np.ndarray) -> Outcome:
-    pairs, scores = sample.pairs.chosen(rows), chance(odds)
+    pairs = sample.pairs.chosen(rows)
+    scores = sample.finder.final_scores(sample.tokens, pairs, odds)
     claims = sample.finder.claims(sample.tokens, pairs)
     ranked = np.argsort(-scores, kind="stable")[: (scores > 0.02).sum()]
     won = ranked[(winners(claims, ranked, sample.finder.hierarchy) & sample.reported[rows])[ranked]][::-1]
