@@ -1,6 +1,6 @@
 """The static encoder: a word is the sum of hashed vectors of its parts, and a phrase is the sum of its words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ class Ragged(NamedTuple):
     items: np.ndarray
 
 
-def ragged(lists: Sequence[Sequence[int]]) -> Ragged:
+def ragged(lists: Sequence[Collection[int]]) -> Ragged:
     offsets = np.zeros(len(lists) + 1, np.int64)
     np.cumsum([len(items) for items in lists], out=offsets[1:])
     return Ragged(offsets, np.fromiter((item for items in lists for item in items), np.int32, offsets[-1]))

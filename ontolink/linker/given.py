@@ -1,6 +1,7 @@
 """Spans that someone else marked, as lists of token positions."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,4 +34,4 @@ def spans_of(tokens: Tokens, members: Ragged) -> list[tuple[Span, ...]]:
     lasts = np.append(firsts[1:], len(items))[: len(firsts)] - 1
     pieces = list(zip(tokens.start[items[firsts]].tolist(), tokens.end[items[lasts]].tolist(), strict=True))
     bounds = np.searchsorted(firsts, offsets).tolist()
-    return [tuple(pieces[a:b]) for a, b in zip(bounds, bounds[1:], strict=False)]
+    return [tuple(pieces[a:b]) for a, b in pairwise(bounds)]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absen
         places[at, concept].append(words)
 
     draw = np.random.default_rng(0)
-    blocks, shapes, weights, pair_spans = [], [], [], []
+    blocks, shapes, weights, pair_spans, count = [], [], [], [], 0
     for spans, shape in finder.proposals(tokens):
         pairs = finder.pairs(tokens, spans, shape)
         keys = _keys(finder, tokens, pairs)
@@ -86,7 +87,8 @@ def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absen
         near[pairs.span[pairs.features[:, SHAPE_FEATURES + SIMILARITY] > _NEAR - 0.15 * wanted]] = True
         kept = near | (draw.random(len(near)) < _FAR_SHARE)
         blocks.append(pairs.chosen(np.flatnonzero(kept[pairs.span])))
-        pair_spans.append((np.cumsum(kept) - 1 + sum(map(len, shapes)))[blocks[-1].span])
+        pair_spans.append((np.cumsum(kept) - 1 + count)[blocks[-1].span])
+        count += kept.sum()
         shapes.append(shape[kept])
         weights.append(np.where(near[kept], 1, 1 / _FAR_SHARE))
     pairs = joined(blocks)
@@ -123,7 +125,7 @@ def _keys(finder: Finder, tokens: Tokens, pairs: Pairs) -> np.ndarray:
 
 def _sets(lists: Ragged) -> list[set[int]]:
     items, offsets = lists.items.tolist(), lists.offsets.tolist()
-    return [set(items[a:b]) for a, b in zip(offsets, offsets[1:], strict=False)]
+    return [set(items[a:b]) for a, b in pairwise(offsets)]
 
 
 def _labels(keys: np.ndarray, pairs: Pairs, places: dict[tuple[int, int], list[set[int]]]) -> tuple[np.ndarray, ...]:
