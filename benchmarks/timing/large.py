@@ -64,5 +64,5 @@ def _recall(bench: Bench, folder: Path) -> None:
             best = np.partition(products, -_TOP, axis=1)[:, -_TOP:]
         found = np.einsum("qd,qkd->qk", queries, vectors[rows].astype(np.float32))
         share = ((found >= best.min(axis=1, keepdims=True)) & (rows >= 0)).mean()
-        bench.row(f"exact search's top ten found, for {kind}", 100 * share, "%", least=99)
+        bench.row(f"exact top ten found: {kind}", 100 * share, "%", least=99)
         bench.row("  a query takes", 1000 * seconds / len(queries), "ms CPU")

@@ -28,12 +28,13 @@ def search(linker, notes):
 def sentences(linker, notes):
     """One call for each sentence, none of which the linker has met."""
     distinct = dict.fromkeys(sentence for note in notes for sentence in re.split(r"(?<=\.)\s+", note.text))
-    times = []
+    walls, cpus = [], []
     for sentence in [sentence for sentence in distinct if len(sentence) > 30][:400]:
-        started = time.perf_counter()
+        wall, cpu = time.perf_counter(), time.process_time()
         linker.link(sentence)
-        times.append(1000 * (time.perf_counter() - started))
-    return {"median_ms": median(times), "slow_ms": sorted(times)[len(times) * 95 // 100]}
+        walls.append(1000 * (time.perf_counter() - wall))
+        cpus.append(1000 * (time.process_time() - cpu))
+    return {"wall_ms": median(walls), "cpu_ms": median(cpus), "slow_cpu_ms": sorted(cpus)[len(cpus) * 95 // 100]}
 
 
 def offsets(linker, notes):
@@ -46,17 +47,14 @@ def offsets(linker, notes):
 
 def main(job, path, settings):
     work = {function.__name__: function for function in (link, given, search, sentences, offsets)}[job]
-    started = time.perf_counter()
     linker = Linker(**json.loads(settings))
-    opened = time.perf_counter() - started
     linker.link("Short neck, no seizurs. Height -3 SD.")
-    first = time.perf_counter() - started
     notes = read_gold([path])
     if work not in (given, search):
         notes = [replace(note, mentions=()) for note in notes]
     started = time.process_time()
     result = work(linker, notes)
-    print(json.dumps({**result, "cpu": time.process_time() - started, "opened": opened, "first": first}))
+    print(json.dumps({**result, "cpu": time.process_time() - started}))
 
 
 if __name__ == "__main__":

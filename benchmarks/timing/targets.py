@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from pathlib import Path
 
 from timing.bench import SENTENCE, Bench, Failed, ontolink, texts_of
@@ -28,16 +27,18 @@ def build(bench: Bench) -> None:
 def rate(bench: Bench) -> None:
     """Characters for each CPU second, without start-up. The contestants take turns, so that load falls on all alike."""
     for corpus, judged in ((bench.args.articles, True), (bench.args.gold[0], False)):
-        rates: dict[str, float] = defaultdict(float)
+        rates: dict[str, float] = {}
         peers, megabytes = list(PEERS if bench.args.peer else ()), 0.0
         for _ in range(bench.args.rounds):
             for name, fast in (("--fast", True), ("--model none", False)):
                 result = bench.python("link", corpus, fast=fast)
-                rates[name] = max(rates[name], result["chars"] / result["cpu"])
+                rates[name] = max(rates.get(name, 0), result["chars"] / result["cpu"])
                 megabytes = max(megabytes, result["megabytes"] * fast)
             for name in list(peers):
                 try:
-                    rates[name] = max(rates[name], json.loads(bench.peer(name, corpus).output)["chars_per_cpu_second"])
+                    rates[name] = max(
+                        rates.get(name, 0), json.loads(bench.peer(name, corpus).output)["chars_per_cpu_second"]
+                    )
                 except Failed as error:
                     print(f"  {name} fails on {corpus.name}: {error}")
                     peers.remove(name)
@@ -82,14 +83,16 @@ def start(bench: Bench) -> None:
     bench.row("  the same", ours.cpu, "s CPU")
     stored = min(bench.link("--fast", "--text", SENTENCE) for _ in rounds)
     bench.row("  into a file and a new store", stored.wall, "s wall", most=1.5)
+    bench.row("  the same", stored.cpu, "s CPU")
     if bench.args.peer:
         theirs = min(bench.peer("fasthpocr", bench.corpus("sentence", [SENTENCE])) for _ in rounds)
         bench.row("the same for fasthpocr", theirs.wall, "s wall")
         bench.row("  --fast over fasthpocr", ours.wall / theirs.wall, "times, wall", most=0.5)
         bench.row("  the same", ours.cpu / theirs.cpu, "times, CPU")
     warm = bench.python("sentences", bench.args.gold[0], fast=True)
-    bench.row("warm Linker.link on a new sentence, --fast: median", warm["median_ms"], "ms wall", most=3)
-    bench.row("  95th percentile", warm["slow_ms"], "ms wall")
+    bench.row("warm Linker.link on a new sentence, --fast: median", warm["wall_ms"], "ms wall", most=3)
+    bench.row("  the same", warm["cpu_ms"], "ms CPU")
+    bench.row("  95th percentile", warm["slow_cpu_ms"], "ms CPU")
 
 
 def workers(bench: Bench) -> None:

@@ -61,7 +61,7 @@ def find(finder: Finder, notes: Sequence[Note], proposed: Sequence[Sequence[Span
     """Score the spans that the finder proposes, and any that are `proposed` for each note."""
     tokens = finder.reader.read([note.text for note in notes])
     parts, scores, eligibles = zip(*(_score(finder, tokens, *ends) for ends in stretches(tokens)), strict=True)
-    pairs, score, eligible = joined(parts), np.concatenate(scores), np.concatenate(eligibles)
+    pairs, score, eligible = joined(parts) if parts[1:] else parts[0], np.concatenate(scores), np.concatenate(eligibles)
     if any(proposed):
         marked = members_of(tokens, [(at, (span,)) for at, spans in enumerate(proposed) for span in spans])
         extra, extra_score, _ = _score_marked(finder, tokens, marked)

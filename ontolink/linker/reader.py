@@ -14,7 +14,7 @@ from ontolink.linker.tokens import Tokens, lay_out
 from ontolink.records import Span
 from ontolink.retriever.lexicon import Lexicon
 
-_MOST_FORMS = 120_000
+_MOST_FORMS = 64_000
 """Past this many distinct tokens, what was worked out about them is forgotten."""
 
 # What may stand inside a broken word. These are the first forms, so their numbers are known.

@@ -15,6 +15,8 @@ NUMBER = 2
 NEGATION = 4
 
 _RAREST = 30_000
+_FIRST_ROWS = 2**16
+"""Rows take no memory until they are filled, and growing would hold two copies at once."""
 
 
 class WordTable(NamedTuple):
@@ -45,7 +47,7 @@ class Lexicon:
         self._index = index
         self._rows: dict[str, int] = {}
         self._filled = 0
-        self._table = _empty(1024)
+        self._table = _empty(_FIRST_ROWS)
 
     def row(self, word: str) -> int:
         row = self._rows.setdefault(word, len(self.words))

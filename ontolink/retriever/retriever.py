@@ -83,11 +83,8 @@ class Retriever:
 
 
 def take(lists: Ragged, chosen: np.ndarray) -> Ragged:
-    lengths = lists.offsets[chosen + 1] - lists.offsets[chosen]
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    return Ragged(
-        offsets, lists.items[np.repeat(lists.offsets[chosen] - offsets[:-1], lengths) + np.arange(offsets[-1])]
-    )
+    """Some of the lists, in the order given."""
+    return Ragged(*_take(*lists, np.asarray(chosen, np.int64)))
 
 
 def _nearest(searcher: Searcher, queries: np.ndarray, count: int, effort: str) -> np.ndarray:
@@ -99,6 +96,18 @@ def _nearest(searcher: Searcher, queries: np.ndarray, count: int, effort: str) -
         return searcher.nearest(queries, count, effort)
     finally:
         faiss.omp_set_num_threads(threads)
+
+
+@njit(cache=True, boundscheck=True)
+def _take(offsets: np.ndarray, items: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.zeros(len(chosen) + 1, np.int64)
+    for i, row in enumerate(chosen):
+        starts[i + 1] = starts[i] + offsets[row + 1] - offsets[row]
+    taken = np.empty(starts[-1], items.dtype)
+    for i, row in enumerate(chosen):
+        for at in range(starts[i + 1] - starts[i]):
+            taken[starts[i] + at] = items[offsets[row] + at]
+    return starts, taken
 
 
 @njit(cache=True)
