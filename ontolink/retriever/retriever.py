@@ -14,7 +14,7 @@ from ontolink.indexer.ngrams import Ragged
 from ontolink.retriever.lexicon import Lexicon
 from ontolink.retriever.searcher import Searcher, warn_of_idle_gpu
 
-_CACHE_ENTRIES = 2**21
+_CACHE_ENTRIES = 2**20
 """Names that are remembered, over all phrases."""
 
 _SPARE = 4
