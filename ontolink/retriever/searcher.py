@@ -29,7 +29,9 @@ class Searcher:
         self.space = Space(**index.manifest["spaces"][number])
         self._folder = index.folder / SPACES / str(number)
         self._vectors = mapped(self._folder / VECTORS_FILE)
-        self._cpu: Any = faiss.read_index(str(self._folder / FAISS_FILE), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
+        self._cpu: Any = faiss.read_index(
+            str(self._folder / FAISS_FILE), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY
+        )
         self._transformer = None if self.space.encoder == FITTED else TransformerEncoder(self._folder / ENCODER)
         self.device = "gpu" if gpu_count() else "cpu"
 
@@ -44,10 +46,17 @@ class Searcher:
 
     def nearest(self, queries: np.ndarray, count: int, effort: str) -> np.ndarray:
         """Rows of names for each query, with -1 where there are too few. `effort` is one of `RECALLS`."""
-        on_gpu = self.device == "gpu" and len(queries) >= _GPU_LEAST_BATCH
-        index = self._gpu if on_gpu and count <= _GPU_LIMIT else self._cpu
-        index.nprobe = min(self.space.probes[effort], _GPU_LIMIT)
-        return index.search(queries, count)[1]
+        self._cpu.nprobe = self.space.probes[effort]
+        if self.device == "cpu" or len(queries) < _GPU_LEAST_BATCH or max(count, self._cpu.nprobe) >= _GPU_LIMIT:
+            return self._cpu.search(queries, count)[1]
+        self._gpu.nprobe = self._cpu.nprobe
+        lists = self._gpu.quantizer.search(queries, self._gpu.nprobe + 1)[0]
+        products, rows = self._gpu.search(queries, count + 1)
+        # The devices settle a tie for the last list or the last row differently, so those queries go to the CPU.
+        tied = (lists[:, -2] == lists[:, -1]) | ((products[:, -2] == products[:, -1]) & (rows[:, -1] >= 0))
+        rows = rows[:, :count].copy()
+        rows[tied] = self._cpu.search(queries[tied], count)[1]
+        return rows
 
     def similarity(self, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Each query's similarity to its rows, on the scale that the scorer expects."""
@@ -55,13 +64,16 @@ class Searcher:
 
     @cached_property
     def _gpu(self) -> Any:
-        """The same lists on the GPU."""
-        size, lists = self._cpu.d, self._cpu.nlist
-        empty = faiss.IndexIVFFlat(self._cpu.quantizer, size, lists, faiss.METRIC_INNER_PRODUCT)
-        index = faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), 0, empty)
-        for at in range(0, len(self._vectors), 200_000):
-            index.add(self._vectors[at : at + 200_000].astype(np.float32))
-        return index
+        """The same lists on the GPU. They are copied, since adding the names again could put one in another list."""
+        from faiss.contrib.inspect_tools import get_invlist
+
+        flat: Any = faiss.IndexIVFFlat(self._cpu.quantizer, self._cpu.d, self._cpu.nlist, faiss.METRIC_INNER_PRODUCT)
+        for number in range(flat.nlist):
+            rows = get_invlist(self._cpu.invlists, number)[0]
+            codes = self._vectors[rows].astype(np.float32).view(np.uint8)
+            flat.invlists.add_entries(number, len(rows), faiss.swig_ptr(rows), faiss.swig_ptr(codes))
+        flat.ntotal = self._cpu.ntotal
+        return faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), 0, flat)
 
 
 def warn_of_idle_gpu() -> None:
