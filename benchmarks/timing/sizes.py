@@ -3,7 +3,7 @@
 import random
 import string
 from collections.abc import Callable, Iterator
-from itertools import count, cycle, repeat
+from itertools import chain, count, cycle, islice, repeat
 
 from ontolink.records import MAX_NOTE_CHARS
 from timing.bench import Bench, texts_of
@@ -37,10 +37,8 @@ AWKWARD: dict[str, Callable[[], Iterator[str]]] = {
 
 
 def _measure(bench: Bench, pieces: Iterator[str], chars: int) -> dict:
-    text, room = "", chars - len(_ENDING)
-    while len(text) < room:
-        text += next(pieces)
-    result = bench.python("offsets", bench.corpus("note", [text[:room] + _ENDING]), fast=True)
+    text = "".join(islice(chain.from_iterable(pieces), chars - len(_ENDING))) + _ENDING
+    result = bench.python("offsets", bench.corpus("note", [text]), fast=True)
     if not result["right"]:
         bench.missed = True
         print("  MISSED: the finding at the end of this note was not reported at its place")
