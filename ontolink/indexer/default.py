@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from ontolink import __version__
@@ -10,11 +12,13 @@ from ontolink.files import cache_dir
 from ontolink.indexer.index import Index
 
 
-def open_index(folder: str | Path | None = None) -> Index:
+def open_index(
+    folder: str | Path | None = None, while_building: Callable[[], AbstractContextManager[None]] = nullcontext
+) -> Index:
     if folder is not None:
         return Index(folder)
     default = cache_dir() / f"hpo-{__version__}"
-    return _if_whole(default) or _built(default)
+    return _if_whole(default) or _built(default, while_building)
 
 
 def _if_whole(folder: Path) -> Index | None:
@@ -24,7 +28,7 @@ def _if_whole(folder: Path) -> Index | None:
         return None
 
 
-def _built(folder: Path) -> Index:
+def _built(folder: Path, while_building: Callable[[], AbstractContextManager[None]]) -> Index:
     """Whatever is left of an earlier one is removed: cleaners of caches delete single files."""
     from filelock import FileLock
 
@@ -37,4 +41,5 @@ def _built(folder: Path) -> Index:
         print(f"ontolink: building the HPO index in {folder}. This happens once.", file=sys.stderr)
         for leftover in (folder, *folder.parent.glob(f".{folder.name}.*")):
             shutil.rmtree(leftover, ignore_errors=True)
-        return build_index(read_ontology(bundled_hpo()), folder)
+        with while_building():
+            return build_index(read_ontology(bundled_hpo()), folder)

@@ -21,6 +21,7 @@ from ontolink.linker.search import nearest_concepts
 from ontolink.linker.settings import Settings
 from ontolink.linker.voting.ballots import ballots_for, count_votes, unsure_spans
 from ontolink.linker.voting.reliability import Reliability, reliability_of
+from ontolink.linker.warmup import compile_in_background
 from ontolink.llm.base import Model
 from ontolink.llm.extraction import propose_spans
 from ontolink.records import Candidate, Mention, Note, Span
@@ -49,7 +50,7 @@ class Linker:
         opened = None if model is None or isinstance(model, str | Path) else model
         named = opened.name if opened else None if model is None else str(model)
         self.settings = Settings(None if index is None else str(index), named, **settings)
-        self.index = open_index(index)
+        self.index = open_index(index, compile_in_background)
         self.usage: Counter[str] = Counter()
         self.notices: list[str] = []
         self._finder = Finder(self.index, self.settings)
