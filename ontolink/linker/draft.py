@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ontolink.indexer.ngrams import Ragged
+from ontolink.linker.composite import shared_out
 from ontolink.linker.finder import Finder, Pairs, joined
 from ontolink.linker.given import members_of
 from ontolink.linker.rivals import Claims, winners
@@ -90,7 +91,7 @@ def link_given(finder: Finder, notes: Sequence[Note]) -> Draft:
     """Score the candidates of the spans that the notes' mentions already have."""
     tokens = finder.reader.read([note.text for note in notes])
     marked = members_of(tokens, [(at, mention.spans) for at, note in enumerate(notes) for mention in note.mentions])
-    pairs, score, sources = _score_marked(finder, tokens, marked)
+    pairs, score, sources = _score_marked(finder, tokens, shared_out(finder, tokens, marked))
     return Draft(finder, notes, tokens, pairs, score, np.ones(len(score), bool), sources)
 
 

@@ -19,13 +19,15 @@ def lessons_from(notes: Sequence[Note], index: Index) -> Lessons:
         phrases[taught_id].update(counts)
     labelled = []
     for note in notes:
+        meanings = Counter(spans for spans, _ in {(mention.spans, mention.concept_id) for mention in note.mentions})
         for mention in note.mentions:
             concept_id = mention.concept_id and index.ontology.resolve(mention.concept_id)
             # The span of an absent finding may be a normal one ("intact palate"), which is no name for it.
             if concept_id and concept_id in index.numbers and mention.status != "absent":
                 phrase = " ".join(text_at(note.text, mention.spans).encode(errors="replace").decode().split())
                 labelled.append(content_words(phrase))
-                phrases[concept_id][phrase if 0 < len(labelled[-1]) <= _MOST_WORDS else ""] += 1
+                is_name = meanings[mention.spans] == 1 and 0 < len(labelled[-1]) <= _MOST_WORDS
+                phrases[concept_id][phrase if is_name else ""] += 1
     unlabelled = [content_words(stretch) for note in notes for stretch in _unlabelled(note)]
 
     stem_of = cache(stem)

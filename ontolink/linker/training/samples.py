@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ontolink.indexer.ngrams import Ragged
+from ontolink.linker.composite import shared_out
 from ontolink.linker.context import assess
 from ontolink.linker.finder import Finder, Pairs, joined
 from ontolink.linker.given import members_of, spans_of
@@ -96,7 +97,7 @@ def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absen
 
     counted = np.flatnonzero([counts and bool(spans) and concept >= 0 for _, spans, concept, counts in labels])
     worded = counted[np.diff(marked.offsets)[counted] > 0]
-    given_spans = take(marked, worded)
+    given_spans = shared_out(finder, tokens, take(marked, worded))
     given = finder.pairs(tokens, given_spans, finder.shapes(tokens, given_spans), given=True)
     concepts = np.array([label[2] for label in labels], int)
     return Sample(

@@ -16,7 +16,7 @@ from ontolink.linker.training.networks import Plan, Rows, fit_network
 from ontolink.linker.training.samples import UNSURE, Sample
 
 GATE, MATCH = Plan((16, 8), 4000, anchor=0.02), Plan((64, 24), 6000, anchor=0.1)
-FINAL_TREES, GIVEN_TREES = 280, 200
+FINAL_TREES, GIVEN_TREES = 300, 200
 _RISING = [SHAPE_FEATURES + column for column in RISING]
 _FEWEST_LESSONS = 20
 THRESHOLDS = np.arange(0.2, 0.71, 0.025).round(3)
