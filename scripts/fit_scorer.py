@@ -49,7 +49,8 @@ def samples(corpora: Path, medic_file: Path, work: Path) -> Iterator[tuple[str, 
     def sample(kind: str, view: str, finder: Finder, chosen: list[Note], weight: float) -> tuple[str, str, Sample]:
         fold = np.array([folds.get(note.id, at % FOLDS) for at, note in enumerate(chosen)])
         chosen = [within(note, finder.index) for note in chosen]
-        return kind, view, collect(finder, chosen, fold, kind not in PRESENT_ONLY, weight * WEIGHTS[kind])
+        collected = collect(finder, chosen, fold, kind not in PRESENT_ONLY, weight * WEIGHTS[kind])
+        return kind, view, replace(collected, real=view == "HPO" and kind in ("exams", "cases", "omim"))
 
     default = index("hpo", hpo)
     plain = replace(hpo, name="plain")  # under another name, none of the package's data about HPO applies

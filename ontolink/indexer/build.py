@@ -28,7 +28,7 @@ from ontolink.indexer.words import is_abbreviation
 
 HELD_OUT = 400
 COMMON_ENGLISH = 20_000
-THRESHOLD = 0.4
+THRESHOLD = 0.35
 """The least score that is reported, until training finds a better one."""
 
 

@@ -46,6 +46,11 @@ class Forest(NamedTuple):
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return _descend(features, *self)
 
+    def rescaled(self, slope: float, shift: float) -> "Forest":
+        """The forest whose log odds are these times `slope`, plus `shift`."""
+        leaves = slope * self.value + shift / len(self.roots)
+        return self._replace(value=np.where(self.feature < 0, leaves, self.value).astype(np.float32))
+
 
 class Scorer(NamedTuple):
     """Four questions. Networks answer those that are asked of very many rows, and trees those that decide.

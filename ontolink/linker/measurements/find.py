@@ -15,7 +15,7 @@ _REACH = 160
 """Characters that a value can lie after the name of its measure."""
 
 _LONGEST_NAME = 5
-_BORDERLINE_SCORE = 0.7
+_BORDERLINE_SCORE = 0.42
 _ASIDE = re.compile(r"\([a-z]{2,4}\)")
 _JOINT = re.compile(r"\s*(?:[,/&]\s*)?(?:and\s+|as well as\s+)?(?:(?:his|her|the|birth)\s+)*")
 _SENTENCE_END = re.compile(r"[.!?]\s(?![\s\d(<>-])|\n\s*\n")

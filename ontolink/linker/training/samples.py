@@ -40,6 +40,7 @@ class Sample:
         reported: False for a pair that would not count as a prediction, being absent where only the present count.
         given, given_right: The candidates of the labelled spans themselves.
         given_notes: The note of each labelled span, whether or not it has candidates.
+        real: Whether these are real notes, seen as users will see theirs. Scores are calibrated on those.
     """
 
     finder: Finder
@@ -57,6 +58,7 @@ class Sample:
     given_notes: np.ndarray
     fold: np.ndarray
     weight: float = 1.0
+    real: bool = True
 
     def notes_of(self, pairs: Pairs) -> np.ndarray:
         return self.tokens.note[pairs.members.items[pairs.members.offsets[:-1]]]

@@ -6,6 +6,7 @@ from math import isqrt
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from scipy.optimize import minimize
 
 from ontolink.linker.matches import MARGIN, MATCH_FEATURES, RISING, SIMILARITY
 from ontolink.linker.rivals import OWN_ODDS, winners
@@ -53,6 +54,8 @@ def fit_scorer(samples: Sequence[Sample], start: Scorer | None = None) -> tuple[
         [_final_rows(s, *f) for s, f in zip(samples, finalists, strict=True)],
         partial(_forest, FINAL_TREES, rising, start and start.final),
     )
+    slope, shift = _calibration([(s, f[0], o) for s, f, o in zip(samples, finalists, final_odds, strict=True)])
+    final, final_odds = final.rescaled(slope, shift), [slope * odds + shift for odds in final_odds]
     given, given_odds = _cross_fit(
         [_given_rows(s) for s in samples], partial(_forest, GIVEN_TREES, _RISING, start and start.given)
     )
@@ -82,6 +85,23 @@ def best_threshold(outcomes: Sequence[Outcome], usual: float) -> float:
     labels = sum(len(outcome.gold) for outcome in outcomes)
     peak = THRESHOLDS[np.argmax(curve - 1e-6 * np.abs(THRESHOLDS - usual))]
     return round(float(usual + (peak - usual) * labels / (labels + 300)), 3)
+
+
+def _calibration(scored: Sequence[tuple[Sample, np.ndarray, np.ndarray]]) -> tuple[float, float]:
+    """The line through held-out log odds that best foretells the labels of real notes, among likely mentions.
+
+    A weak prior keeps it near the identity when the labels are few.
+    """
+    likely = [(s, rows, odds, (odds > -1) & s.reported[rows]) for s, rows, odds in scored if s.real]
+    odds = np.concatenate([odds[kept] for _, _, odds, kept in likely])
+    right = np.concatenate([s.right[rows[kept]] == 1 for s, rows, _, kept in likely])
+
+    def loss(line: np.ndarray) -> float:
+        fitted = line[0] * odds + line[1]
+        return float((np.logaddexp(0, fitted) - right * fitted).sum() + 20 * np.square(line - (1, 0)).sum())
+
+    slope, shift = minimize(loss, np.array([1.0, 0.0])).x
+    return float(slope), float(shift)
 
 
 def _together(parts: Sequence[Rows]) -> Rows:
