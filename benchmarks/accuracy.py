@@ -12,12 +12,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ontolink import Linker, Mention, Note
 from ontolink.eval.metrics import Rules, evaluate
 from ontolink.formats import read_gold
 from ontolink.linker.matches import MATCH_FEATURES
 from ontolink.linker.rivals import OWN_ODDS
-from ontolink.linker.scorer import Scorer
+from ontolink.linker.scorer import Calibration, Scorer
 from ontolink.linker.spans import SHAPE_FEATURES
 
 # Each set's folder, how its mentions count, and whether it labels nested terms.
@@ -44,7 +46,10 @@ def scores(data: Path, name: str, edit: Edit = list, scorer: Any = None, **setti
 
 
 def without_rivals(scorer: Scorer) -> Scorer:
-    return scorer._replace(final=lambda features: features[:, SHAPE_FEATURES + MATCH_FEATURES + OWN_ODDS[0]])
+    return scorer._replace(
+        final=lambda features: features[:, SHAPE_FEATURES + MATCH_FEATURES + OWN_ODDS[0]],
+        calibration=Calibration(np.array([1.0, 0.0, 0.0])),
+    )
 
 
 def main() -> None:

@@ -63,7 +63,7 @@ def samples(corpora: Path, medic_file: Path, work: Path) -> Iterator[tuple[str, 
         yield sample(kind, "three branches", small, notes[kind][::2], 0.4)
     medic = index("medic", read_ontology(medic_file))
     yield sample("ncbi", "MEDIC", medic, notes["ncbi"][::2], 0.5)
-    for view, finder, count in ("HPO", default, 1500), ("three branches", small, 300), ("MEDIC", medic, 300):
+    for view, finder, count in ("HPO", default, 2000), ("three branches", small, 300), ("MEDIC", medic, 300):
         yield sample("generated", view, finder, generated_notes(finder.index, count), 1)
     for kind, base, step in ("exams", default, 1), ("ncbi", medic, 3):
         for fold in range(FOLDS):

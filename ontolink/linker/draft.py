@@ -80,7 +80,10 @@ def _score(finder: Finder, tokens: Tokens, first: int, last: int) -> tuple[Pairs
     pairs, odds = finder.contenders(tokens)
     rows, features = finder.finalists(tokens, pairs, odds)
     score, eligible = chance(odds), np.zeros(len(odds), bool)
-    score[rows], eligible[rows] = finder.final_scores(tokens, pairs.chosen(rows), finder.scorer.final(features)), True
+    score[rows] = finder.final_scores(
+        tokens, pairs.chosen(rows), finder.scorer.final(features), finder.scorer.calibration
+    )
+    eligible[rows] = True
     claimed = np.bincount(pairs.span, score * eligible)[pairs.span]
     score = np.where(eligible, score, np.minimum(score, np.minimum(claimed, np.maximum(1 - claimed, 0)) / 2))
     pairs.members.items[:] += first

@@ -11,7 +11,7 @@ from ontolink.indexer.ngrams import Ragged
 from ontolink.linker.matches import IN_ORDER, agreements, shortlist
 from ontolink.linker.reader import Reader
 from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, footprints, most_specific, rivalry
-from ontolink.linker.scorer import Scorer, chance
+from ontolink.linker.scorer import Calibration, Scorer, chance
 from ontolink.linker.settings import Settings
 from ontolink.linker.sieve import promising
 from ontolink.linker.spans import IS_NAME, SHAPE_FEATURES, propose, shapes, ties_of
@@ -146,11 +146,18 @@ class Finder:
         rivals = rivalry(claims.chosen(rows), odds[rows], tokens.sentence, tokens.note, self.hierarchy)
         return rows, np.hstack([pairs.features[rows], rivals])
 
-    def final_scores(self, tokens: Tokens, finalists: Pairs, odds: np.ndarray) -> np.ndarray:
+    def final_scores(self, tokens: Tokens, finalists: Pairs, odds: np.ndarray, calibration: Calibration) -> np.ndarray:
         """Probabilities from the final log odds, under the rule that the most specific name wins."""
         own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
         spelled = own & unbroken(finalists) & (finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0)
-        return most_specific(self.claims(tokens, finalists), chance(odds), spelled, self.hierarchy)
+        scores = chance(calibration(odds, brevity(tokens, finalists)))
+        return most_specific(self.claims(tokens, finalists), scores, spelled, self.hierarchy)
+
+
+def brevity(tokens: Tokens, pairs: Pairs) -> np.ndarray:
+    """For each pair, from 1 in a note of up to 15 content words, to 0 in one of 150 or more."""
+    notes = tokens.note[pairs.members.items[pairs.members.offsets[:-1]]]
+    return np.clip(np.log10(150 / np.bincount(tokens.note)[notes]), 0, 1)
 
 
 def unbroken(pairs: Pairs) -> np.ndarray:

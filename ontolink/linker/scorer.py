@@ -46,10 +46,14 @@ class Forest(NamedTuple):
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return _descend(features, *self)
 
-    def rescaled(self, slope: float, shift: float) -> "Forest":
-        """The forest whose log odds are these times `slope`, plus `shift`."""
-        leaves = slope * self.value + shift / len(self.roots)
-        return self._replace(value=np.where(self.feature < 0, leaves, self.value).astype(np.float32))
+
+class Calibration(NamedTuple):
+    """The weights of log odds, of a note's brevity, and of a constant. Short notes are labelled more fully."""
+
+    weights: np.ndarray
+
+    def __call__(self, odds: np.ndarray, brevity: np.ndarray) -> np.ndarray:
+        return self.weights[0] * odds + self.weights[1] * brevity + self.weights[2]
 
 
 class Scorer(NamedTuple):
@@ -60,12 +64,14 @@ class Scorer(NamedTuple):
         match: From shape and agreement: does the span mean this concept?
         final: From those and its rivals: is this the mention to report?
         given: From shape and agreement: does a span that is known to be a mention mean this concept?
+        calibration: Turns the final answer into what held-out labels bear out.
     """
 
     gate: Network
     match: Network
     final: Forest
     given: Forest
+    calibration: Calibration
 
     @classmethod
     def of(cls, index: Index) -> "Scorer":

@@ -28,6 +28,8 @@ _FRAMES = (
     "Denies {} at present.",
     "No {} but has been tired.",
     "{}: yes",
+    "{}: none",
+    "Mother has {}.",
     "Watch for {} and return if needed.",
     "There is {} on both occasions.",
     "History of {}, followed in clinic.",
@@ -61,13 +63,13 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
             and SIDES.isdisjoint(words)
         )
         if (
-            kind <= Kind.EXACT
+            kind in (Kind.LABEL, Kind.EXACT, Kind.WRITTEN)
             and plain
             and len(owners[frozenset(content_words(name))]) == 1
             and name.lower() not in names
         ):
             names[name.lower()] = index.ids[concept]
-            weights.append((1 + max(tables.concept_traits[concept, USES], 0)) ** 3 / len(words))
+            weights.append((1 + max(tables.concept_traits[concept, USES], 0)) ** 3 / len(words) ** 2)
     by_head, by_first = defaultdict(list), defaultdict(list)
     for name in names:
         first, _, head = name.partition(" ")

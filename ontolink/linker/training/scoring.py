@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.optimize import minimize
 
+from ontolink.linker.finder import brevity
 from ontolink.linker.matches import MARGIN, MATCH_FEATURES, RISING, SIMILARITY
 from ontolink.linker.rivals import OWN_ODDS, winners
-from ontolink.linker.scorer import Forest, Network, Scorer, chance
+from ontolink.linker.scorer import Calibration, Forest, Network, Scorer, chance
 from ontolink.linker.spans import SHAPE_FEATURES
 from ontolink.linker.training.forests import fit_forest
 from ontolink.linker.training.networks import Plan, Rows, fit_network
@@ -54,18 +55,18 @@ def fit_scorer(samples: Sequence[Sample], start: Scorer | None = None) -> tuple[
         [_final_rows(s, *f) for s, f in zip(samples, finalists, strict=True)],
         partial(_forest, FINAL_TREES, rising, start and start.final),
     )
-    slope, shift = _calibration([(s, f[0], o) for s, f, o in zip(samples, finalists, final_odds, strict=True)])
-    final, final_odds = final.rescaled(slope, shift), [slope * odds + shift for odds in final_odds]
+    scored = [(s, f[0], o) for s, f, o in zip(samples, finalists, final_odds, strict=True)]
+    calibration = _calibration(scored, start.calibration.weights if start else np.array([1.0, 0.0, 0.0]))
     given, given_odds = _cross_fit(
         [_given_rows(s) for s in samples], partial(_forest, GIVEN_TREES, _RISING, start and start.given)
     )
-    parts = zip(samples, finalists, final_odds, given_odds, strict=True)
-    return Scorer(gate, match, final, given), [_outcome(s, f[0], o, g) for s, f, o, g in parts]
+    outcomes = [_outcome(*entry, calibration, odds) for entry, odds in zip(scored, given_odds, strict=True)]
+    return Scorer(gate, match, final, given, calibration), outcomes
 
 
 def outcome_of(sample: Sample, scorer: Scorer) -> Outcome:
     rows, features = sample.finder.finalists(sample.tokens, sample.pairs, scorer.match(sample.pairs.features))
-    return _outcome(sample, rows, scorer.final(features), scorer.given(sample.given.features))
+    return _outcome(sample, rows, scorer.final(features), scorer.calibration, scorer.given(sample.given.features))
 
 
 def note_f1(outcomes: Sequence[Outcome], threshold: float) -> float:
@@ -87,21 +88,23 @@ def best_threshold(outcomes: Sequence[Outcome], usual: float) -> float:
     return round(float(usual + (peak - usual) * labels / (labels + 300)), 3)
 
 
-def _calibration(scored: Sequence[tuple[Sample, np.ndarray, np.ndarray]]) -> tuple[float, float]:
-    """The line through held-out log odds that best foretells the labels of real notes, among likely mentions.
+def _calibration(scored: Sequence[tuple[Sample, np.ndarray, np.ndarray]], usual: np.ndarray) -> Calibration:
+    """The weights under which held-out log odds best foretell the labels of real notes, among likely mentions.
 
-    A weak prior keeps it near the identity when the labels are few.
+    A weak prior keeps them near the usual ones when the labels are few.
     """
-    likely = [(s, rows, odds, (odds > -1) & s.reported[rows]) for s, rows, odds in scored if s.real]
-    odds = np.concatenate([odds[kept] for _, _, odds, kept in likely])
-    right = np.concatenate([s.right[rows[kept]] == 1 for s, rows, _, kept in likely])
+    parts = []
+    for sample, rows, odds in scored:
+        likely = (odds > -1) & sample.reported[rows] & sample.real
+        kept = rows[likely]
+        parts.append((odds[likely], brevity(sample.tokens, sample.pairs.chosen(kept)), sample.right[kept] == 1))
+    odds, brief, right = map(np.concatenate, zip(*parts, strict=True))
 
-    def loss(line: np.ndarray) -> float:
-        fitted = line[0] * odds + line[1]
-        return float((np.logaddexp(0, fitted) - right * fitted).sum() + 20 * np.square(line - (1, 0)).sum())
+    def loss(weights: np.ndarray) -> float:
+        fitted = Calibration(weights)(odds, brief)
+        return float((np.logaddexp(0, fitted) - right * fitted).sum() + 10 * np.square(weights - usual).sum())
 
-    slope, shift = minimize(loss, np.array([1.0, 0.0])).x
-    return float(slope), float(shift)
+    return Calibration(minimize(loss, usual).x)
 
 
 def _together(parts: Sequence[Rows]) -> Rows:
@@ -164,9 +167,11 @@ def _given_rows(sample: Sample) -> Rows:
     return Rows(features, sample.given_right, sample.weight * ones, focus, sample.fold[sample.notes_of(sample.given)])
 
 
-def _outcome(sample: Sample, rows: np.ndarray, odds: np.ndarray, given_odds: np.ndarray) -> Outcome:
+def _outcome(
+    sample: Sample, rows: np.ndarray, odds: np.ndarray, calibration: Calibration, given_odds: np.ndarray
+) -> Outcome:
     pairs = sample.pairs.chosen(rows)
-    scores = sample.finder.final_scores(sample.tokens, pairs, odds)
+    scores = sample.finder.final_scores(sample.tokens, pairs, odds, calibration)
     claims = sample.finder.claims(sample.tokens, pairs)
     ranked = np.argsort(-scores, kind="stable")[: (scores > 0.02).sum()]
     won = ranked[(winners(claims, ranked, sample.finder.hierarchy) & sample.reported[rows])[ranked]][::-1]
