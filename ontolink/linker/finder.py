@@ -10,7 +10,7 @@ from ontolink.indexer.names import Kind
 from ontolink.indexer.ngrams import Ragged
 from ontolink.linker.matches import IN_ORDER, agreements, shortlist
 from ontolink.linker.reader import Reader
-from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, footprints, most_specific, rivalry
+from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, coordinated, footprints, most_specific, rivalry
 from ontolink.linker.scorer import Calibration, Scorer, chance
 from ontolink.linker.settings import Settings
 from ontolink.linker.sieve import promising
@@ -147,11 +147,13 @@ class Finder:
         return rows, np.hstack([pairs.features[rows], rivals])
 
     def final_scores(self, tokens: Tokens, finalists: Pairs, odds: np.ndarray, calibration: Calibration) -> np.ndarray:
-        """Probabilities from the final log odds, under the rule that the most specific name wins."""
+        """Probabilities from the final log odds, under the rules for lists and for the most specific name."""
         own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
         spelled = own & unbroken(finalists) & (finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0)
         scores = chance(calibration(odds, brevity(tokens, finalists)))
-        return most_specific(self.claims(tokens, finalists), scores, spelled, self.hierarchy)
+        claims = self.claims(tokens, finalists)
+        scores = coordinated(claims, scores, finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0, tokens.gap)
+        return most_specific(claims, scores, spelled, self.hierarchy)
 
 
 def brevity(tokens: Tokens, pairs: Pairs) -> np.ndarray:

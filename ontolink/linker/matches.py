@@ -5,7 +5,7 @@ from numba import njit
 
 from ontolink.indexer import facts as fact
 from ontolink.indexer import tables as column
-from ontolink.indexer.facts import holds
+from ontolink.indexer.facts import bag_key, holds
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import Tables
 from ontolink.linker import tokens as bits
@@ -25,6 +25,9 @@ RISING = (EXACT, SIMILARITY, 3, MARGIN, 24, 25, 26, 27, 38, 39, 40)
 """Columns that can only speak for a pair as they grow: those above, and how much each side covers of the other."""
 
 _MOST_WORDS = 24
+_NEAR_ENOUGH = 0.75
+"""A name with the span's own stems is never less similar than this."""
+
 _CONTEXT_REACH = 12
 SUBSTITUTE_LIKENESS = 0.9
 
@@ -45,14 +48,17 @@ def shortlist(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Up to `k` concepts for each span, none less similar than `floor`, or more than `lag` behind the nearest.
 
-    Returns each pair's span, its concept's nearest name, and five numbers: that name's similarity, its rank, the
-    best similarity of another concept, how many of the concept's names are near, and its definition's similarity.
+    Returns each pair's span, its concept's name with the same stems or else its nearest, and five numbers: the
+    concept's similarity, its rank, the best similarity of another concept, how many of the concept's names are near,
+    and its definition's similarity.
     """
     spans, names = np.empty(len(which) * k, np.int32), np.empty(len(which) * k, np.int32)
     standing = np.zeros((len(spans), 5), np.float32)
     n = 0
     for s, phrase in enumerate(which):
-        first, rival = n, 0.0
+        first, rival, bag = n, 0.0, 0
+        for member in range(offsets[s], offsets[s + 1]):
+            bag = bag_key(bag, np.int64(words.stem[tokens.word[items[member]]]))
         for j in range(rows.shape[1]):
             name, value = rows[phrase, j], similarity[phrase, j]
             if name < 0:
@@ -74,12 +80,22 @@ def shortlist(
                 n += 1
             if index.name_kind[name] == Kind.DEFINITION:
                 standing[at, 4] = value
-            elif index.name_kind[names[at]] == Kind.DEFINITION:
+            elif index.name_kind[names[at]] == Kind.DEFINITION or (
+                value > _NEAR_ENOUGH and _bag_of(name, index) == bag != _bag_of(names[at], index)
+            ):
                 names[at] = name
             standing[at, 3] += 1
         for at in range(first, n):
             standing[at, 2] = rival if at == first else standing[first, 0]
     return spans[:n], names[:n], standing[:n]
+
+
+@inlined
+def _bag_of(name: int, index: Tables) -> int:
+    bag = 0
+    for at in range(index.name_offsets[name], index.name_offsets[name + 1]):
+        bag = bag_key(bag, np.int64(index.word_stem[index.name_words[at]]))
+    return bag
 
 
 @njit(cache=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from ontolink.linker.compiled import bit_count, inlined
-from ontolink.linker.tokens import HEADING, SIDE
+from ontolink.linker.tokens import BRACKET, COMMA, CONJUNCTION, HEADING, SIDE, STOP, WITH
 
 RIVAL_FEATURES = 24
 OWN_ODDS = (15, 16, 20, 22)
@@ -20,6 +20,9 @@ _REACH = 24
 """No span is wider than this, so a mask can be moved this far."""
 
 _NO_RIVAL = -7.0
+_LIKELY, _LIKE_ITS_PARTNER = 0.5, 0.7
+_LISTED = COMMA | CONJUNCTION
+_ENDED = STOP | COMMA | CONJUNCTION | WITH | BRACKET
 _SAME, _INSIDE, _AROUND, _CROSSING = range(4)
 _UNRELATED, _BELOW, _ABOVE = range(3)
 
@@ -128,6 +131,40 @@ def most_specific(claims: Claims, scores: np.ndarray, spelled: np.ndarray, tree:
             inside = _overlap(first, plain, i, j) == _INSIDE and _overlap(first, mask, i, j) == _INSIDE
             if inside and _kinship(tree.offsets, tree.ancestors, concept[i], concept[j]) == _ABOVE:
                 raised[i] = max(raised[i], scores[j] + 1e-5 * (1 - scores[j]) * bit_count(mask[i]))
+    return raised
+
+
+@njit(cache=True)
+def coordinated(claims: Claims, scores: np.ndarray, named: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """The scores, where one of two listed findings that share words is nearly as likely as the other.
+
+    Both must be `named` exactly, and together be all that stands there: "short, wide nose" or "broad thumbs and
+    toes". The words that only one has must be a whole item of the list, and belong to no other likely finding.
+    """
+    first, mask, _, _ = claims
+    raised = scores.copy()
+    for i in np.flatnonzero(named):
+        start, stop = np.searchsorted(first, first[i] - _REACH), np.searchsorted(first, first[i] + _REACH)
+        for j in range(start, stop):
+            if not named[j] or first[j] < first[i] or _overlap(first, mask, i, j) != _CROSSING:
+                continue
+            theirs = mask[j] << (first[j] - first[i])
+            both = mask[i] | theirs
+            if both & (both + 1):
+                continue
+            for mine, partner, own in (i, j, mask[i] & ~theirs), (j, i, theirs & ~mask[i]):
+                size, end = bit_count(own), first[i] + bit_count(both)
+                if own == (1 << size) - 1:  # it opens the list
+                    whole = gaps[first[i] + size] & _LISTED > 0
+                else:
+                    closes = own == both >> (bit_count(both) - size) << (bit_count(both) - size)
+                    whole = closes and gaps[end - size] & _LISTED > 0 and (end == len(gaps) or gaps[end] & _ENDED > 0)
+                for other in range(start, stop if whole else start):
+                    likely = other != mine and scores[other] >= _LIKELY
+                    if likely and _moved(mask[other], first[other] - first[i]) & own:
+                        whole = False
+                if whole and scores[partner] >= _LIKELY:
+                    raised[mine] = max(raised[mine], _LIKE_ITS_PARTNER * scores[partner])
     return raised
 
 
