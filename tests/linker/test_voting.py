@@ -151,10 +151,10 @@ def test_votes_do_not_depend_on_batching_and_leave_no_text_in_the_cache(index, k
 
 def test_the_model_sees_the_sentence_its_heading_and_sorted_options_once(index):
     with FakeServer() as server, Linker(index, server.url, ask="all") as linker:
-        linker.link_batch([Note("", "Quentin came in.\nEYES: Blue irides. Mild ptosis on the left.")] * 3)
+        linker.link_batch([Note("", "Quentin came in.\nEYES: Blue irides. Mild ptosis is seen today.")] * 3)
     ((mention, sentence, options),) = [question for question in server.questions if "ptosis" in question[0]]
-    assert mention in sentence == "EYES: Mild ptosis on the left"
-    assert "Ptosis" in options or "Unilateral ptosis" in options
+    assert mention in sentence == "EYES: Mild ptosis is seen today"
+    assert "Ptosis" in options
     assert list(options) == sorted(options)
 
 
