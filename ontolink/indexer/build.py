@@ -78,7 +78,7 @@ def write_index(
     table = fitting.random_table(len(counts), seed)
     if FITTED in encoders:
         taught = [name for row, name in enumerate(names) if row not in held_out]
-        labels = np.array([sum(lessons.phrases.get(concept_id, {}).values()) for concept_id in ids])
+        labels = lessons.label_counts(ids)
         examples = Examples(taught, swaps, order, np.expm1(np.maximum(traits[:, USES], 0)) + 100 * labels, seed)
         if base and FITTED in base.encoders:
             table = fitting.refit(base.ngram_table, examples, len(names))

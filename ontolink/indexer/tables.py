@@ -66,6 +66,10 @@ class Lessons:
     occurrences: dict[str, int] = field(default_factory=dict)
     words: dict[str, list[int]] = field(default_factory=dict)
 
+    def label_counts(self, ids: Sequence[str]) -> np.ndarray:
+        """How often each of these concepts was labelled."""
+        return np.array([sum(self.phrases.get(concept_id, {}).values()) for concept_id in ids])
+
     def pairs(self) -> list[tuple[str, str]]:
         return [(concept_id, phrase) for concept_id, phrases in self.phrases.items() for phrase in phrases if phrase]
 
@@ -150,8 +154,7 @@ def make_tables(
 
     traits = traits.copy()
     traits[:, WORDINGS] = np.log1p(np.bincount(name_concept, minlength=len(ids)))
-    labels = [sum(lessons.phrases.get(concept_id, {}).values()) for concept_id in ids]
-    traits[:, LABELLED] = np.log1p(labels) if lessons.phrases else -1
+    traits[:, LABELLED] = np.log1p(lessons.label_counts(ids)) if lessons.phrases else -1
     return Tables(
         direction,
         weight,

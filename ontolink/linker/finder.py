@@ -8,6 +8,7 @@ import numpy as np
 from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.indexer.ngrams import Ragged
+from ontolink.linker.given import notes_of
 from ontolink.linker.matches import IN_ORDER, agreements, shortlist
 from ontolink.linker.reader import Reader
 from ontolink.linker.rivals import Claims, Hierarchy, best_of_each, coordinated, footprints, most_specific, rivalry
@@ -149,16 +150,16 @@ class Finder:
     def final_scores(self, tokens: Tokens, finalists: Pairs, odds: np.ndarray, calibration: Calibration) -> np.ndarray:
         """Probabilities from the final log odds, under the rules for lists and for the most specific name."""
         own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
-        spelled = own & unbroken(finalists) & (finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0)
+        named = finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0
         scores = chance(calibration(odds, brevity(tokens, finalists)))
         claims = self.claims(tokens, finalists)
-        scores = coordinated(claims, scores, finalists.features[:, SHAPE_FEATURES + IN_ORDER] > 0, tokens.gap)
-        return most_specific(claims, scores, spelled, self.hierarchy)
+        scores = coordinated(claims, scores, named, tokens.gap)
+        return most_specific(claims, scores, named & own & unbroken(finalists), self.hierarchy)
 
 
 def brevity(tokens: Tokens, pairs: Pairs) -> np.ndarray:
     """For each pair, from 1 in a note of up to 15 content words, to 0 in one of 150 or more."""
-    notes = tokens.note[pairs.members.items[pairs.members.offsets[:-1]]]
+    notes = notes_of(tokens, pairs.members)
     return np.clip(np.log10(150 / np.bincount(tokens.note)[notes]), 0, 1)
 
 

@@ -24,6 +24,11 @@ def members_of(tokens: Tokens, marked: Sequence[tuple[int, Sequence[Span]]]) -> 
     return ragged([sorted({at for _ in spans for at in next(ranges)})[:MOST_WORDS] for _, spans in marked])
 
 
+def notes_of(tokens: Tokens, members: Ragged) -> np.ndarray:
+    """The position of the note that each list, which must not be empty, lies in."""
+    return tokens.note[members.items[members.offsets[:-1]]]
+
+
 def spans_of(tokens: Tokens, members: Ragged) -> list[tuple[Span, ...]]:
     """The reverse: each list's stretches of neighbouring tokens, as code points."""
     offsets, items = members

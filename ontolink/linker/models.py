@@ -13,15 +13,16 @@ NOT_ASKED = (
 
 def model_for(settings: Settings, index: Index, notices: list[str]) -> Model | None:
     """Open the model that the settings name, or the one that the index was tuned with, or this machine's default."""
+    needed = settings.ask == "all" or settings.extract
     if settings.fast or (settings.model or "").lower() == "none":
-        if settings.ask == "all" or settings.extract:
+        if needed:
             raise InputError("asking about every mention, and extraction, need a model")
         return None
     tuned = index.manifest.get("tuned_model")
     if tuned and settings.model in (None, tuned):
         return open_model(tuned, adapter=index.folder / ADAPTER)
     spec = settings.model or default_model()
-    if settings.model is None and spec == CPU_MODEL and settings.ask != "all" and not settings.extract:
+    if settings.model is None and spec == CPU_MODEL and not needed:
         notices.append(NOT_ASKED)
         return None
     return open_model(spec)

@@ -11,7 +11,7 @@ from ontolink.indexer.ngrams import Ragged
 from ontolink.linker.composite import shared_out
 from ontolink.linker.context import assess
 from ontolink.linker.finder import Finder, Pairs, joined
-from ontolink.linker.given import members_of, spans_of
+from ontolink.linker.given import members_of, notes_of, spans_of
 from ontolink.linker.matches import SIMILARITY
 from ontolink.linker.spans import IS_NAME, SHAPE_FEATURES
 from ontolink.linker.tokens import Tokens
@@ -39,7 +39,7 @@ class Sample:
         best: The same, but only the spans that fit the label best are right.
         reported: False for a pair that would not count as a prediction, being absent where only the present count.
         given, given_right: The candidates of the labelled spans themselves.
-        given_notes: The note of each labelled span, whether or not it has candidates.
+        given_count: How many labelled spans there are, with or without candidates.
         real: Whether these are real notes, seen as users will see theirs. Scores are calibrated on those.
     """
 
@@ -55,13 +55,13 @@ class Sample:
     reported: np.ndarray
     given: Pairs
     given_right: np.ndarray
-    given_notes: np.ndarray
+    given_count: int
     fold: np.ndarray
     weight: float = 1.0
     real: bool = True
 
     def notes_of(self, pairs: Pairs) -> np.ndarray:
-        return self.tokens.note[pairs.members.items[pairs.members.offsets[:-1]]]
+        return notes_of(self.tokens, pairs.members)
 
 
 def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absent: bool, weight: float = 1.0) -> Sample:
@@ -79,13 +79,13 @@ def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absen
     places = defaultdict(list)
     for (at, _, concept, _), words in zip(labels, _sets(marked), strict=True):
         places[at, concept].append(words)
+    labelled = np.array([(at << 32) + concept for at, concept in places], np.int64)
 
     draw = np.random.default_rng(0)
     blocks, shapes, weights, pair_spans, count = [], [], [], [], 0
     for spans, shape in finder.proposals(tokens):
         pairs = finder.pairs(tokens, spans, shape)
-        keys = _keys(finder, tokens, pairs)
-        wanted = np.isin(keys, [(at << 32) + concept for at, concept in places])
+        wanted = np.isin(_keys(finder, tokens, pairs), labelled)
         near = shape[:, IS_NAME] > 0
         near[pairs.span[pairs.features[:, SHAPE_FEATURES + SIMILARITY] > _NEAR - 0.15 * wanted]] = True
         kept = near | (draw.random(len(near)) < _FAR_SHARE)
@@ -95,7 +95,7 @@ def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absen
         shapes.append(shape[kept])
         weights.append(np.where(near[kept], 1, 1 / _FAR_SHARE))
     pairs = joined(blocks)
-    right, best = _labels(_keys(finder, tokens, pairs), pairs, places)
+    right, best = _labels(_keys(finder, tokens, pairs), labelled, pairs, places)
 
     counted = np.flatnonzero([counts and bool(spans) and concept >= 0 for _, spans, concept, counts in labels])
     worded = counted[np.diff(marked.offsets)[counted] > 0]
@@ -115,14 +115,14 @@ def collect(finder: Finder, notes: Sequence[Note], fold: np.ndarray, count_absen
         np.ones(len(right), bool) if count_absent else _not_absent(notes, tokens, pairs),
         given,
         index.tables.name_concept[given.name] == concepts[worded][given.span],
-        np.array([labels[at][0] for at in counted], int),
+        len(counted),
         fold,
         weight,
     )
 
 
 def _keys(finder: Finder, tokens: Tokens, pairs: Pairs) -> np.ndarray:
-    notes = tokens.note[pairs.members.items[pairs.members.offsets[:-1]]]
+    notes = notes_of(tokens, pairs.members)
     return (notes.astype(np.int64) << 32) + finder.index.tables.name_concept[pairs.name]
 
 
@@ -131,10 +131,12 @@ def _sets(lists: Ragged) -> list[set[int]]:
     return [set(items[a:b]) for a, b in pairwise(offsets)]
 
 
-def _labels(keys: np.ndarray, pairs: Pairs, places: dict[tuple[int, int], list[set[int]]]) -> tuple[np.ndarray, ...]:
+def _labels(
+    keys: np.ndarray, labelled: np.ndarray, pairs: Pairs, places: dict[tuple[int, int], list[set[int]]]
+) -> tuple[np.ndarray, ...]:
     """A concept that is labelled elsewhere in the note may just not have been labelled again, so it is unsure."""
     right, best = np.zeros((2, len(keys)), np.int8)
-    rows = np.flatnonzero(np.isin(keys, [(at << 32) + concept for at, concept in places]))
+    rows = np.flatnonzero(np.isin(keys, labelled))
     fits = defaultdict(list)
     for row, words in zip(rows.tolist(), _sets(take(pairs.members, rows)), strict=True):
         key, similarity = divmod(int(keys[row]), 1 << 32), pairs.features[row, SHAPE_FEATURES + SIMILARITY]
@@ -155,6 +157,6 @@ def _not_absent(notes: Sequence[Note], tokens: Tokens, pairs: Pairs) -> np.ndarr
     _, firsts, which = np.unique(pairs.span, return_index=True, return_inverse=True)
     members = take(pairs.members, firsts)
     spans = spans_of(tokens, members)
-    bounds = np.searchsorted(tokens.note[members.items[members.offsets[:-1]]], np.arange(len(notes) + 1))
+    bounds = np.searchsorted(notes_of(tokens, members), np.arange(len(notes) + 1))
     contexts = [c for at, note in enumerate(notes) for c in assess(note.text, spans[bounds[at] : bounds[at + 1]])]
     return np.array([context.status != "absent" for context in contexts], bool)[which]

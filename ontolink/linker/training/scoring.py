@@ -179,4 +179,4 @@ def _outcome(
     order = np.lexsort((-given_odds, sample.given.span))
     picks = order[np.unique(sample.given.span[order], return_index=True)[1]]
     found = dict(zip(keys, scores[won].tolist(), strict=True))
-    return Outcome(found, sample.gold, int(sample.given_right[picks].sum()), len(sample.given_notes))
+    return Outcome(found, sample.gold, int(sample.given_right[picks].sum()), sample.given_count)
