@@ -17,10 +17,8 @@ import numpy as np
 from ontolink import Linker, Mention, Note
 from ontolink.eval.metrics import Rules, evaluate
 from ontolink.formats import read_gold
-from ontolink.linker.matches import MATCH_FEATURES
-from ontolink.linker.rivals import OWN_ODDS
-from ontolink.linker.scorer import Calibration, Scorer
-from ontolink.linker.spans import SHAPE_FEATURES
+from ontolink.scoring.features import COLUMN
+from ontolink.scoring.scorer import Calibration, Scorer
 
 # Each set's folder, how its mentions count, and whether it labels nested terms.
 SETS = {
@@ -39,7 +37,7 @@ def scores(data: Path, name: str, edit: Edit = list, scorer: Any = None, **setti
     gold = read_gold(data / folder / f"{name}.check.jsonl")
     linker = Linker(model="none", nested=nested, **settings)
     if scorer:
-        linker._finder._scorer = scorer(linker._finder.scorer)
+        linker._cascade._scorer = scorer(linker._cascade.scorer)
     found = [Note(n.id, n.text, tuple(edit(m))) for n, m in zip(gold, linker.link_many(gold, given), strict=True)]
     rules = Rules(linker.index.ontology, tuple(linker.index.manifest["roots"]), count)
     return evaluate(gold, found, rules, given_spans=given)
@@ -47,7 +45,7 @@ def scores(data: Path, name: str, edit: Edit = list, scorer: Any = None, **setti
 
 def without_rivals(scorer: Scorer) -> Scorer:
     return scorer._replace(
-        final=lambda features: features[:, SHAPE_FEATURES + MATCH_FEATURES + OWN_ODDS[0]],
+        final=lambda features: features[:, COLUMN["own_logit"]],
         calibration=Calibration(np.array([1.0, 0.0, 0.0])),
     )
 

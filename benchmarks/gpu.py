@@ -29,8 +29,8 @@ from ontolink.indexer.index import SPACES, Index, mapped
 from ontolink.indexer.ngrams import directions, numbered, sum_rows, word_vectors
 from ontolink.indexer.sources import read_ontology
 from ontolink.indexer.sources.hpo import bundled_hpo
-from ontolink.indexer.spaces import RECALLS, VECTORS_FILE, gpu_count, rounded
-from ontolink.indexer.words import content_words
+from ontolink.indexer.vector_index import RECALLS, VECTORS_FILE, gpu_count, rounded
+from ontolink.language.words import content_words
 from ontolink.llm import default_model
 from ontolink.retriever.searcher import Searcher
 

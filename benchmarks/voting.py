@@ -19,15 +19,14 @@ from functools import cache
 import numpy as np
 
 from ontolink import Linker
+from ontolink.arrays import take
 from ontolink.eval.metrics import Rules, evaluate
 from ontolink.formats import read_gold
 from ontolink.indexer.default import open_index
-from ontolink.indexer.words import content_words
-from ontolink.linker.draft import find
-from ontolink.linker.finder import Finder
-from ontolink.linker.given import spans_of
+from ontolink.language.words import content_words
 from ontolink.linker.settings import Settings
-from ontolink.retriever.retriever import take
+from ontolink.scoring.cascade import Cascade
+from ontolink.text.alignment import spans_of
 from tests.fake_server import FakeServer, first_option, random_option
 
 
@@ -128,11 +127,11 @@ def servers(oracle):
 
 
 def ceiling(notes, index, rules):
-    draft = find(Finder(index, Settings()), notes)
+    batch = Cascade(index).score(notes)
     offered = defaultdict(list)
-    for span, pieces in enumerate(spans_of(draft.tokens, take(draft.pairs.members, draft.bounds[:-1]))):
-        for row in draft.rows_of(span)[: Settings.k]:
-            offered[draft.tokens.note[draft.claims.first[row]], index.ids[draft.claims.concept[row]]] += pieces
+    for span, pieces in enumerate(spans_of(batch.tokens, take(batch.candidates.members, batch.bounds[:-1]))):
+        for row in batch.rows_of(span)[: Settings.k]:
+            offered[batch.tokens.note[batch.masks.first[row]], index.ids[batch.masks.concept[row]]] += pieces
 
     def is_offered(at, mention):
         spans = mention.spans or [(0, len(notes[at].text))]

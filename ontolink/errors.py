@@ -1,5 +1,10 @@
 """The errors and warnings that ontolink raises. No message holds note text."""
 
+import os
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class OntolinkError(Exception):
     """The root of all errors. The message names the cause and, where there is one, the fix."""
@@ -27,3 +32,25 @@ class OntologyWarning(UserWarning):
 
 class DeviceWarning(UserWarning):
     """A GPU is present and cannot be used."""
+
+
+@contextmanager
+def withholding_text(where: str) -> Iterator[None]:
+    """Replace an unexpected error by an OntolinkError that has its type and its traceback, but not its message.
+
+    A library's message may quote the text that it was given.
+    """
+    try:
+        yield
+    except (OntolinkError, OSError):
+        raise
+    except MemoryError:
+        raise OntolinkError(f"Memory ran out {where}.") from None
+    except Exception as error:
+        if os.environ.get("ONTOLINK_DEBUG"):
+            raise
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        raise OntolinkError(
+            f"ontolink has a fault: {type(error).__name__} {where}, at\n{frames}"
+            "Its message is withheld because it may hold note text. ONTOLINK_DEBUG=1 shows it."
+        ) from None

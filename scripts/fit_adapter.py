@@ -21,9 +21,9 @@ from ontolink.eval.metrics.pairs import Rules
 from ontolink.eval.metrics.scores import compare
 from ontolink.formats import read_gold
 from ontolink.indexer.default import open_index
-from ontolink.linker.finder import Finder
 from ontolink.linker.settings import Settings
 from ontolink.llm import CPU_MODEL, open_model
+from ontolink.scoring.cascade import Cascade
 from scripts.fit_adapter_notes import Composer
 from scripts.fit_adapter_questions import Example, copies, examples_from, framed
 from scripts.scorer_data.written import written_notes
@@ -34,15 +34,15 @@ _WRITTEN_COPIES = 3
 
 def examples(args: argparse.Namespace) -> Iterator[Example]:
     index, draw = open_index(args.index), random.Random(args.seed)
-    finder, composer = Finder(index, Settings()), Composer(index, args.seed)
+    cascade, composer = Cascade(index), Composer(index, args.seed)
     for done in range(0, args.notes, _BATCH_NOTES):
         notes = list(composer.notes(min(_BATCH_NOTES, args.notes - done)))
-        for example in examples_from(finder, notes, Settings.k):
+        for example in examples_from(cascade, notes, Settings.k):
             yield from [example] * copies(example, draw)
-    for example in examples_from(finder, written_notes("clinic") + written_notes("literature"), Settings.k):
+    for example in examples_from(cascade, written_notes("clinic") + written_notes("literature"), Settings.k):
         yield from [example] * (1 if example.score > 0.9 else _WRITTEN_COPIES)
     if args.foreign:
-        yield from examples_from(finder, read_gold(args.foreign), Settings.k, foreign=True)
+        yield from examples_from(cascade, read_gold(args.foreign), Settings.k, foreign=True)
 
 
 def write_questions(args: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind, collect_names, substitutions
 from ontolink.indexer.typos import misspell
-from ontolink.indexer.words import modifiers
+from ontolink.language.words import modifiers
 
 WORDING = tomllib.loads(Path(__file__).with_name("fit_adapter_wording.toml").read_text("utf-8"))
 

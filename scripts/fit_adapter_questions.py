@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ontolink.linker.draft import find
-from ontolink.linker.finder import Finder
-from ontolink.linker.given import spans_of
-from ontolink.linker.voting.ballots import ballots_for
+from ontolink.arrays import take
 from ontolink.llm import Question
 from ontolink.records import Note, Span
-from ontolink.retriever.retriever import take
+from ontolink.rerank.llm_vote import ballots_for
+from ontolink.scoring.cascade import Cascade
+from ontolink.text.alignment import spans_of
 
 _LEAST_SCORE = 0.04
 _LEAST_COVER = 0.6
@@ -37,23 +36,23 @@ class Example(NamedTuple):
     fragment: bool
 
 
-def examples_from(finder: Finder, notes: Sequence[Note], k: int, foreign: bool = False) -> Iterator[Example]:
+def examples_from(cascade: Cascade, notes: Sequence[Note], k: int, foreign: bool = False) -> Iterator[Example]:
     """With `foreign`, the labels are another ontology's, so only spans that touch none of them can be judged."""
-    index, draft = finder.index, find(finder, notes)
-    spans = np.unique(draft.pairs.span[draft.eligible & (draft.score > _LEAST_SCORE)])
-    leading = set(draft.pairs.span[draft.winners(_LEAST_SCORE)].tolist())
-    places = spans_of(draft.tokens, take(draft.pairs.members, draft.bounds[spans]))
-    for (rows, question), pieces in zip(ballots_for(draft, spans, k), places, strict=True):
-        note = notes[draft.tokens.note[draft.claims.first[rows[0]]]]
+    index, batch = cascade.index, cascade.score(notes)
+    spans = np.unique(batch.candidates.span[batch.eligible & (batch.score > _LEAST_SCORE)])
+    leading = set(batch.candidates.span[batch.resolve_overlaps(_LEAST_SCORE)].tolist())
+    places = spans_of(batch.tokens, take(batch.candidates.members, batch.bounds[spans]))
+    for (rows, question), pieces in zip(ballots_for(batch, spans, k), places, strict=True):
+        note = notes[batch.tokens.note[batch.masks.first[rows[0]]]]
         covers: dict[str, float] = {}
         for mention in note.mentions:
             if cover := _cover(mention.spans, pieces):
                 concept = index.ontology.resolve(mention.concept_id or "") or ""
                 covers[concept] = max(cover, covers.get(concept, 0))
-        order = np.argsort(-draft.score[rows], kind="stable")
-        ids = [index.ids[concept] for concept in draft.claims.concept[rows[order]]]
+        order = np.argsort(-batch.score[rows], kind="stable")
+        ids = [index.ids[concept] for concept in batch.masks.concept[rows[order]]]
         shares = [covers.get(concept, 0) for concept in ids]
-        options, score = [question.options[at] for at in order], float(draft.score[rows].max())
+        options, score = [question.options[at] for at in order], float(batch.score[rows].max())
         if shares[0] >= _LEAST_COVER / 2:
             right = options[0]
         elif max(shares) >= _LEAST_COVER:
@@ -64,7 +63,13 @@ def examples_from(finder: Finder, notes: Sequence[Note], k: int, foreign: bool =
             right = None
         fragment = any(ids[0] in index.ontology.ancestors(concept) for concept in covers if concept)
         yield Example(
-            question.mention, question.sentence, options, right, score, draft.pairs.span[rows[0]] in leading, fragment
+            question.mention,
+            question.sentence,
+            options,
+            right,
+            score,
+            batch.candidates.span[rows[0]] in leading,
+            fragment,
         )
 
 

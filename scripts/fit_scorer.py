@@ -20,13 +20,12 @@ from ontolink.indexer.build import THRESHOLD, build_index
 from ontolink.indexer.index import Index
 from ontolink.indexer.ontology import Ontology
 from ontolink.indexer.sources import bundled_hpo, read_ontology
-from ontolink.linker.finder import Finder
-from ontolink.linker.scorer import SHIPPED
-from ontolink.linker.settings import Settings
-from ontolink.linker.training.samples import Sample, collect
-from ontolink.linker.training.scoring import fit_scorer, given_accuracy, note_f1
-from ontolink.linker.training.train import taught_index, within
 from ontolink.records import Note
+from ontolink.scoring.cascade import Cascade
+from ontolink.scoring.scorer import SHIPPED
+from ontolink.training.fit_scorer import fit_scorer, given_accuracy, note_f1
+from ontolink.training.samples import Sample, collect
+from ontolink.training.train import taught_index, within
 from scripts.scorer_data.generated import generated_notes
 from scripts.scorer_data.written import written_notes
 
@@ -42,14 +41,14 @@ def samples(corpora: Path, medic_file: Path, work: Path) -> Iterator[tuple[str, 
     folds = {note.id: at * FOLDS // len(kind) for kind in notes.values() for at, note in enumerate(kind)}
     hpo = read_ontology(bundled_hpo())
 
-    def index(name: str, ontology: Ontology, *roots: str, seed: int = 0) -> Finder:
+    def index(name: str, ontology: Ontology, *roots: str, seed: int = 0) -> Cascade:
         built = Index(work / name) if (work / name).exists() else build_index(ontology, work / name, roots, seed=seed)
-        return Finder(built, Settings())
+        return Cascade(built)
 
-    def sample(kind: str, view: str, finder: Finder, chosen: list[Note], weight: float) -> tuple[str, str, Sample]:
+    def sample(kind: str, view: str, cascade: Cascade, chosen: list[Note], weight: float) -> tuple[str, str, Sample]:
         fold = np.array([folds.get(note.id, at % FOLDS) for at, note in enumerate(chosen)])
-        chosen = [within(note, finder.index) for note in chosen]
-        collected = collect(finder, chosen, fold, kind not in PRESENT_ONLY, weight * WEIGHTS[kind])
+        chosen = [within(note, cascade.index) for note in chosen]
+        collected = collect(cascade, chosen, fold, kind not in PRESENT_ONLY, weight * WEIGHTS[kind])
         return kind, view, replace(collected, real=view == "HPO" and kind in ("exams", "cases", "omim"))
 
     default = index("hpo", hpo)
@@ -63,14 +62,14 @@ def samples(corpora: Path, medic_file: Path, work: Path) -> Iterator[tuple[str, 
         yield sample(kind, "three branches", small, notes[kind][::2], 0.4)
     medic = index("medic", read_ontology(medic_file))
     yield sample("ncbi", "MEDIC", medic, notes["ncbi"][::2], 0.5)
-    for view, finder, count in ("HPO", default, 2000), ("three branches", small, 300), ("MEDIC", medic, 300):
-        yield sample("generated", view, finder, generated_notes(finder.index, count), 1)
+    for view, cascade, count in ("HPO", default, 2000), ("three branches", small, 300), ("MEDIC", medic, 300):
+        yield sample("generated", view, cascade, generated_notes(cascade.index, count), 1)
     for kind, base, step in ("exams", default, 1), ("ncbi", medic, 3):
         for fold in range(FOLDS):
             if not (folder := work / f"{kind}-{fold}").exists():
                 taught_index(folder, base.index, [note for note in notes[kind] if folds[note.id] != fold])
             held = [note for note in notes[kind][::step] if folds[note.id] == fold]
-            yield sample(kind, "trained", Finder(Index(folder), Settings()), held, 0.4)
+            yield sample(kind, "trained", Cascade(Index(folder)), held, 0.4)
 
 
 def main() -> None:

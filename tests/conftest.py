@@ -1,3 +1,4 @@
+import os
 import socket
 from itertools import islice
 from pathlib import Path
@@ -9,16 +10,16 @@ from ontolink.cli import main
 from ontolink.indexer.build import build_index
 from ontolink.indexer.default import open_index
 from ontolink.indexer.sources import read_ontology
-from ontolink.indexer.spelling.english import english_counts
+from ontolink.language.english import english_counts
 
 TOY = Path(__file__).parent / "toy.obo"
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test reads or fills the user's own cache."""
+    """No test reads or fills the user's own cache. ONTOLINK_TEST_CACHE keeps the HPO index between runs."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ONTOLINK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ONTOLINK_CACHE", os.environ.get("ONTOLINK_TEST_CACHE") or str(tmp_path_factory.mktemp("cache")))
         yield
 
 

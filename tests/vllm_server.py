@@ -52,7 +52,7 @@ def wait_until_healthy(process, port, log):
 @contextlib.contextmanager
 def serve(venv, model=MODEL, port=None, adapter=None, backend="outlines", lora=False):
     """Yields the base URL of a server, and stops the server afterwards."""
-    from ontolink.llm.in_process import PRIVATE_SETTINGS
+    from ontolink.llm.vllm_model import PRIVATE_SETTINGS
 
     port = port or free_port()
     command = [

@@ -32,12 +32,12 @@ def _recall(bench: Bench, folder: Path) -> None:
     """The index sets its probes on names with a word dropped or changed. These queries are made in other ways."""
     import numpy as np
 
+    from ontolink.arrays import ragged
     from ontolink.formats import read_gold
     from ontolink.indexer.index import SPACES, Index, mapped
-    from ontolink.indexer.ngrams import ragged
-    from ontolink.indexer.spaces import VECTORS_FILE
     from ontolink.indexer.typos import misspell
-    from ontolink.indexer.words import content_words
+    from ontolink.indexer.vector_index import VECTORS_FILE
+    from ontolink.language.words import content_words
     from ontolink.retriever.lexicon import Lexicon
     from ontolink.retriever.searcher import Searcher
 

@@ -13,9 +13,8 @@ from collections.abc import Sequence
 from ontolink import __version__
 from ontolink.cli import ablate, eval, experiment, index, knowledge, link, report, runs, search, train
 from ontolink.cli.output import say
-from ontolink.errors import OntolinkError
+from ontolink.errors import OntolinkError, withholding_text
 from ontolink.linker.corpus.collector import collect_seldom
-from ontolink.linker.corpus.faults import withholding_text
 
 FAILED = 1
 INTERRUPTED = 130

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ontolink.cli import options, scoring
+from ontolink.cli import gold as gold_options
+from ontolink.cli import options
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -12,7 +13,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         help="score each combination in a grid of options",
         description="Run labelled notes under each combination in a TOML grid, and store each as a run.",
     )
-    scoring.add_experiment_options(parser)
+    gold_options.add_experiment_options(parser)
     parser.add_argument(
         "--grid",
         metavar="FILE.toml",
@@ -28,6 +29,6 @@ def run(args: argparse.Namespace) -> int:
     from ontolink.eval.experiments.ablation import run_grid
     from ontolink.eval.experiments.grid import read_grid
 
-    cells, bench = read_grid(args.grid), scoring.bench_from(args)
+    cells, bench = read_grid(args.grid), gold_options.bench_from(args)
     runs = run_grid(bench, options.settings_from(args), cells, "spans" if args.given_spans else "notes")
-    return scoring.finish(args, bench, runs)
+    return gold_options.finish(args, bench, runs)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ontolink.cli import options, scoring
+from ontolink.cli import gold as gold_options
+from ontolink.cli import options
 from ontolink.cli.output import say
 from ontolink.errors import InputError
 from ontolink.records import Note
@@ -26,7 +27,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         help="score predictions against labelled notes",
         description="Score predictions against labelled notes. With no predictions named, the notes are linked first.",
     )
-    scoring.add_gold_options(parser)
+    gold_options.add_gold_options(parser)
     scored = parser.add_mutually_exclusive_group()
     scored.add_argument("--predictions", metavar="FILE", type=Path, help="any tool's output, in any format of gold")
     scored.add_argument("--run", dest="run_id", metavar="ID", type=options.positive_int, help="a run in the store")
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     from ontolink.indexer.profile import default_roots
     from ontolink.indexer.sources import read_ontology
 
-    gold = scoring.gold_from(args)
+    gold = gold_options.gold_from(args)
     predicted = _read(args, args.predictions, args.run_id, gold)
     rival = _read(args, args.against, args.against_run, gold)
     if args.ontology and (predicted is None or args.index):
@@ -80,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(scores))
     else:
-        scoring.print_tables(score_tables(scores))
+        gold_options.print_tables(score_tables(scores))
     return 0
 
 

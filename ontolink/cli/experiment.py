@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ontolink.cli import options, scoring
+from ontolink.cli import gold as gold_options
+from ontolink.cli import options
 from ontolink.cli.output import say
 from ontolink.errors import InputError
 from ontolink.eval.experiments.catalogue import SETTINGS, TASKS, Task
@@ -23,7 +24,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         help="compare constrained linking with unconstrained prompting",
         description="Run the same labelled notes and model under each setting, and store each as a run.",
     )
-    scoring.add_experiment_options(parser)
+    gold_options.add_experiment_options(parser)
     parser.add_argument(
         "--setting", choices=SETTINGS, action="append", help="run only this setting; may be repeated (default: all)"
     )
@@ -55,12 +56,12 @@ def run(args: argparse.Namespace) -> int:
         if name not in possible:
             raise InputError(f"The setting {name} needs {'--train' if name == 'phenoid' else 'a model'}.")
     chosen = [name for name in possible if name in (args.setting or possible)]
-    bench = scoring.bench_from(args)
+    bench = gold_options.bench_from(args)
     has_spans = any(note.mentions for note in bench.wanted("spans"))
     tasks = [task for task in TASKS if args.task in (None, task) and (has_spans or task == "notes")]
     if not any(task in SETTINGS[name].tasks for name in chosen for task in tasks):
         raise InputError("No chosen setting applies to this task. Given spans also need gold mentions that have spans.")
-    return scoring.finish(args, bench, _runs(args, bench, chosen, tasks))
+    return gold_options.finish(args, bench, _runs(args, bench, chosen, tasks))
 
 
 def _runs(args: argparse.Namespace, bench: "Bench", chosen: list[str], tasks: list[Task]) -> Iterator["Run"]:

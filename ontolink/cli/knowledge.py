@@ -9,7 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ontolink.cli import options, scoring
+from ontolink.cli import gold as gold_options
+from ontolink.cli import options
 from ontolink.cli.output import say
 from ontolink.errors import InputError
 
@@ -52,7 +53,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument("--json", action="store_true", help="print every figure and term, as JSON")
     options.add_index_option(parser)
     options.add_db_option(parser)
-    scoring.add_report_option(parser)
+    gold_options.add_report_option(parser)
     options.add_input_options(parser)
     parser.set_defaults(run=run)
 
@@ -85,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(study))
     else:
-        scoring.print_tables(knowledge_tables(study))
+        gold_options.print_tables(knowledge_tables(study))
     if args.report:
         write_report(store, args.report)
     return 0

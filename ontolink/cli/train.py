@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     from ontolink.formats import read_gold
     from ontolink.indexer.default import open_index
     from ontolink.indexer.publish import check_destination
-    from ontolink.linker.training.train import train
+    from ontolink.training.train import train
 
     check_destination(args.out)
     notes = read_gold(args.gold, **input_options_from(args))

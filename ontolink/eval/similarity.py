@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ontolink.indexer.index import Index
 from ontolink.indexer.ngrams import directions, numbered, sum_rows, word_vectors
-from ontolink.indexer.words import content_words
+from ontolink.language.words import content_words
 
 
 def label_cosines(index: Index, pairs: Sequence[tuple[str, str]]) -> list[float]:

@@ -21,10 +21,10 @@ from ontolink.indexer.ngrams import directions, numbered, sum_rows, word_vectors
 from ontolink.indexer.ontology import Ontology
 from ontolink.indexer.publish import staged, write_manifest
 from ontolink.indexer.selection import Selection
-from ontolink.indexer.spaces import build_space
-from ontolink.indexer.spelling.tables import Tables as SpellingTables
-from ontolink.indexer.tables import USES, Lessons, concept_tables, make_tables
-from ontolink.indexer.words import is_abbreviation
+from ontolink.indexer.spelling.tables import SpellingTables
+from ontolink.indexer.tables import TABLE_FILES, USES, LabelStatistics, concept_tables, make_tables
+from ontolink.indexer.vector_index import build_space
+from ontolink.language.words import is_abbreviation
 
 HELD_OUT = 400
 COMMON_ENGLISH = 20_000
@@ -48,7 +48,7 @@ def write_index(
     encoders: Sequence[str],
     *,
     seed: int = 0,
-    lessons: Lessons | None = None,
+    lessons: LabelStatistics | None = None,
     base: Index | None = None,
     spelling: tuple[Path | None, Path | None, Path | None] = (None, None, None),
 ) -> None:
@@ -59,7 +59,7 @@ def write_index(
     """
     if not encoders:
         raise OntologyError("an index needs at least one encoder")
-    lessons = lessons or Lessons()
+    lessons = lessons or LabelStatistics()
     if lessons.phrases:
         folder.chmod(0o700)  # it will hold phrases from notes
     encoders = sorted(dict.fromkeys(encoders), key=lambda name: name != FITTED)
@@ -98,8 +98,9 @@ def write_index(
 
     tables, stems = make_tables(ids, names, table, swaps, traits, ancestors, lessons)
     (folder / TABLES).mkdir()
-    for name, array in {**tables._asdict(), "held_out": np.array(sorted(held_out), np.int32)}.items():
-        np.save(folder / TABLES / f"{name}.npy", array)
+    for name, array in zip(TABLE_FILES.values(), tables, strict=True):
+        np.save(folder / TABLES / name, array)
+    np.save(folder / TABLES / "held_out.npy", np.array(sorted(held_out), np.int32))
     speller = SpellingTables.fit(counts, *spelling)
     if base and not any(spelling):
         kept = SpellingTables.load(base.folder / SPELLING)

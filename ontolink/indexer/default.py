@@ -1,5 +1,6 @@
 """Open an index by its folder, or the default one: HPO, built on first use and kept in the cache."""
 
+import hashlib
 import shutil
 import sys
 from collections.abc import Callable
@@ -8,8 +9,11 @@ from pathlib import Path
 
 from ontolink import __version__
 from ontolink.errors import OntologyError
-from ontolink.files import cache_dir
+from ontolink.files import DATA, cache_dir
 from ontolink.indexer.index import Index
+
+_MADE_FROM = ("hp/profile.toml", "hp/phrases/*", "hp/lessons*", "english/words.toml", "english/wording.tsv")
+"""The files in the data folder that go into the default index."""
 
 
 def open_index(
@@ -17,8 +21,13 @@ def open_index(
 ) -> Index:
     if folder is not None:
         return Index(folder)
-    default = cache_dir() / f"hpo-{__version__}"
+    default = cache_dir() / f"hpo-{__version__}-{_data_digest()}"
     return _if_whole(default) or _built(default, while_building)
+
+
+def _data_digest() -> str:
+    paths = sorted(path for pattern in _MADE_FROM for path in DATA.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 
 def _if_whole(folder: Path) -> Index | None:

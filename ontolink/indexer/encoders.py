@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from ontolink.errors import OntologyError
+from ontolink.indexer.ngrams import TABLE_FILE
 
 FITTED = "fitted"
 """Among the names of encoders, the one that is fitted to the ontology."""
-
-TABLE_FILE = "table.npy"
 
 
 def save_static(table: np.ndarray, folder: Path) -> None:

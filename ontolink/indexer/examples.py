@@ -8,7 +8,7 @@ import numpy as np
 
 from ontolink.indexer.names import Kind, Name, Words, by_concept
 from ontolink.indexer.typos import misspell
-from ontolink.indexer.words import content_words, modifiers
+from ontolink.language.words import content_words, modifiers
 
 NEIGHBOURS = 4
 """Concepts are drawn in runs of this many from close together in the hierarchy, which are hard to tell apart."""

@@ -6,8 +6,9 @@ import numpy as np
 from numba import njit
 from tqdm import trange
 
+from ontolink.arrays import Ragged
 from ontolink.indexer.examples import Examples
-from ontolink.indexer.ngrams import DIMENSIONS, Ragged, directions, numbered, sum_rows, word_parts
+from ontolink.indexer.ngrams import DIMENSIONS, directions, numbered, sum_rows, word_parts
 
 BATCH = 1024
 SHARPNESS = 13.0

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ontolink.errors import OntologyError
-from ontolink.indexer.encoders import TABLE_FILE
+from ontolink.indexer.ngrams import TABLE_FILE
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
-from ontolink.indexer.tables import Lessons, Tables
+from ontolink.indexer.tables import TABLE_FILES, LabelStatistics, Tables
 
 FORMAT = 1
 MANIFEST, ONTOLOGY, LESSONS = "manifest.json", "ontology.jsonl.gz", "lessons.json"
@@ -79,7 +79,7 @@ class Index:
 
     @cached_property
     def tables(self) -> Tables:
-        return Tables(*(mapped(self.path(TABLES, f"{name}.npy")) for name in Tables._fields))
+        return Tables(*(mapped(self.path(TABLES, name)) for name in TABLE_FILES.values()))
 
     @cached_property
     def ngram_table(self) -> np.ndarray:
@@ -91,8 +91,8 @@ class Index:
         return mapped(self.path(TABLES, "held_out.npy"))
 
     @cached_property
-    def lessons(self) -> Lessons:
-        return Lessons(**json.loads(self.path(LESSONS).read_bytes()))
+    def lessons(self) -> LabelStatistics:
+        return LabelStatistics(**json.loads(self.path(LESSONS).read_bytes()))
 
     @property
     def encoders(self) -> list[str]:
@@ -132,7 +132,7 @@ def mapped(path: Path) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
-def write_sources(folder: Path, ontology: Ontology, lessons: Lessons) -> None:
+def write_sources(folder: Path, ontology: Ontology, lessons: LabelStatistics) -> None:
     """Write what the rest of an index can be made again from."""
     with gzip.GzipFile(folder / ONTOLOGY, "wb", compresslevel=1, mtime=0) as file:
         file.write("".join([json.dumps(concept) + "\n" for concept in ontology.concepts.values()]).encode())

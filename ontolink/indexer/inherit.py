@@ -16,9 +16,9 @@ from ontolink.indexer.index import ADAPTER, ENCODER, SCORER, SPACES, Index, mapp
 from ontolink.indexer.names import MAX_NAME_WORDS, Words
 from ontolink.indexer.ngrams import directions
 from ontolink.indexer.ontology import Ontology
-from ontolink.indexer.spaces import VECTORS_FILE
-from ontolink.indexer.tables import Lessons
-from ontolink.indexer.words import content_words
+from ontolink.indexer.tables import LabelStatistics
+from ontolink.indexer.vector_index import VECTORS_FILE
+from ontolink.language.words import content_words
 
 
 class KeptEncoder(TransformerEncoder):
@@ -37,10 +37,10 @@ class KeptEncoder(TransformerEncoder):
         return units
 
 
-def moved(base: Index, ontology: Ontology) -> tuple[Ontology, Lessons]:
+def moved(base: Index, ontology: Ontology) -> tuple[Ontology, LabelStatistics]:
     """A release with an earlier index's local synonyms, and that index's lessons in the release's IDs.
 
-    Lessons about a concept with no successor are kept under its old ID, unused.
+    LabelStatistics about a concept with no successor are kept under its old ID, unused.
     """
     if ontology.name != base.manifest["ontology"]:
         raise OntologyError(f"{base.folder} is an index of {base.manifest['ontology']}, and not of {ontology.name}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.indexer.profile import written_phrases
-from ontolink.indexer.words import content_words, is_abbreviation, stem, wording_groups
+from ontolink.language.words import content_words, is_abbreviation, stem, wording_groups
 
 MAX_NAME_WORDS = 24
 _SENTENCE_END = re.compile(r"\.\s")

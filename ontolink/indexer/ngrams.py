@@ -1,30 +1,18 @@
 """The static encoder: a word is the sum of hashed vectors of its parts, and a phrase is the sum of its words."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
 
-from ontolink.indexer.words import stem
+from ontolink.arrays import Ragged, ragged
+from ontolink.language.words import stem
 
+TABLE_FILE = "table.npy"
 DIMENSIONS = 192
 SHORTEST, LONGEST = 3, 5
 STEM_REPEATS = 3
 """A word's stem counts as this many of its parts, which keeps its inflections close together."""
-
-
-class Ragged(NamedTuple):
-    """Lists of integers in two arrays: list `i` is `items[offsets[i] : offsets[i + 1]]`."""
-
-    offsets: np.ndarray
-    items: np.ndarray
-
-
-def ragged(lists: Sequence[Collection[int]]) -> Ragged:
-    offsets = np.zeros(len(lists) + 1, np.int64)
-    np.cumsum([len(items) for items in lists], out=offsets[1:])
-    return Ragged(offsets, np.fromiter((item for items in lists for item in items), np.int32, offsets[-1]))
 
 
 def numbered(phrases: Sequence[Sequence[str]]) -> tuple[list[str], Ragged]:

@@ -16,7 +16,7 @@ def default_roots(ontology: Ontology) -> list[str]:
 
 
 def written_phrases(ontology: Ontology) -> list[tuple[str, str]]:
-    """Pairs of a live concept and a phrase for it that ships with the package."""
+    """Candidates of a live concept and a phrase for it that ships with the package."""
     pairs = []
     for folder in _folders(ontology):
         for path in sorted(folder.glob("phrases/*.tsv")):

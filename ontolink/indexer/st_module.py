@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from sentence_transformers.base.modules import InputModule
 
-from ontolink.indexer.encoders import TABLE_FILE
-from ontolink.indexer.ngrams import ragged, word_parts
-from ontolink.indexer.words import content_words
+from ontolink.arrays import ragged
+from ontolink.indexer.ngrams import TABLE_FILE, word_parts
+from ontolink.language.words import content_words
 
 
 class NgramEmbedding(InputModule):

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ontolink.indexer.facts import bag_keys, record_facts
+from ontolink.arrays import ragged
+from ontolink.indexer.bloom import bag_keys, build_bloom
 from ontolink.indexer.names import Kind, Name, Words
-from ontolink.indexer.ngrams import directions, ragged, word_vectors
+from ontolink.indexer.ngrams import directions, word_vectors
 from ontolink.indexer.ontology import Ontology
 from ontolink.indexer.profile import annotation_counts
-from ontolink.indexer.words import content_words, stem
+from ontolink.language.words import content_words, stem
 
 # Columns of `Tables.stem_traits`.
 SPREAD = 0  # log of the number of concepts that use the stem
@@ -49,11 +50,14 @@ class Tables(NamedTuple):
     concept_traits: np.ndarray
     ancestor_offsets: np.ndarray
     ancestors: np.ndarray
-    facts: np.ndarray
+    bloom: np.ndarray
+
+
+TABLE_FILES = {name: f"{name}.npy" for name in Tables._fields} | {"bloom": "facts.npy"}
 
 
 @dataclass
-class Lessons:
+class LabelStatistics:
     """What labelled notes taught. It speaks of IDs and phrases, so it can move to another release.
 
     Attributes:
@@ -97,7 +101,7 @@ def make_tables(
     swaps: Mapping[Words, Sequence[Words]],
     traits: np.ndarray,
     ancestors: Sequence[Sequence[int]],
-    lessons: Lessons,
+    lessons: LabelStatistics,
 ) -> tuple[Tables, list[str]]:
     """The tables, and the stems in the order of their numbers."""
     single = {old[0]: [new[0] for new in news if len(new) == 1] for old, news in swaps.items() if len(old) == 1}
@@ -127,7 +131,7 @@ def make_tables(
     depth = traits[:, DEPTH].tolist()
     inherited = [[s for a in above if depth[a] >= depth[i] - 1 for s in pooled[a]] for i, above in enumerate(ancestors)]
     proper = [stems for name, stems in zip(names, spelled, strict=True) if name.kind != Kind.DEFINITION]
-    facts = record_facts(*(ragged(lists) for lists in (proper, pooled, widened, defined, inherited, substitutes)))
+    bloom = build_bloom(*(ragged(lists) for lists in (proper, pooled, widened, defined, inherited, substitutes)))
 
     lengths = np.diff(name_words.offsets)
     energy = np.square(weight[name_words.items])
@@ -167,12 +171,12 @@ def make_tables(
         _track_records(ids, name_concept, bag_keys(*ragged(spelled)), stem_number, lessons),
         traits,
         *ragged(ancestors),
-        facts,
+        bloom,
     ), list(stem_number)
 
 
 def _track_records(
-    ids: Sequence[str], concepts: np.ndarray, bags: np.ndarray, stem_number: Mapping[str, int], lessons: Lessons
+    ids: Sequence[str], concepts: np.ndarray, bags: np.ndarray, stem_number: Mapping[str, int], lessons: LabelStatistics
 ) -> np.ndarray:
     def key(phrase: str) -> int:
         return int(bag_keys(*ragged([[stem_number.get(stem(word), -1) for word in content_words(phrase)]]))[0])

@@ -3,28 +3,31 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from ontolink import __version__
 from ontolink.errors import InputError
 from ontolink.indexer.default import open_index
 from ontolink.linker.checks import MAX_SEARCH_RESULTS, checked_note, checked_phrase
-from ontolink.linker.draft import Draft, find, link_given
-from ontolink.linker.finder import Finder
 from ontolink.linker.measurements import load_rules
-from ontolink.linker.mentions import LEAST_GIVEN_SCORE, found_mentions, given_mentions
+from ontolink.linker.mentions import found_mentions, given_mentions
 from ontolink.linker.models import model_for
-from ontolink.linker.search import nearest_concepts
+from ontolink.linker.nested import nested_rows
 from ontolink.linker.settings import Settings
-from ontolink.linker.voting.ballots import ballots_for, count_votes, unsure_spans
-from ontolink.linker.voting.reliability import Reliability, reliability_of
 from ontolink.linker.warmup import compile_in_background
 from ontolink.llm.base import Model
 from ontolink.llm.extraction import propose_spans
-from ontolink.records import Candidate, Mention, Note, Span
+from ontolink.records import Candidate, Mention, Note
+from ontolink.rerank.base import Reranker
+from ontolink.rerank.llm_vote import LlmVote
+from ontolink.rerank.reliability import Reliability, reliability_of
+from ontolink.scoring.batch import ScoredBatch
+from ontolink.scoring.candidates import nearest_concepts
+from ontolink.scoring.cascade import Cascade
 
 _BATCH_CHARS = 200_000
 _NOTE_CHARS = 50
@@ -53,7 +56,9 @@ class Linker:
         self.index = open_index(index, compile_in_background)
         self.usage: Counter[str] = Counter()
         self.notices: list[str] = []
-        self._finder = Finder(self.index, self.settings)
+        self._cascade = Cascade(
+            self.index, self.settings.k, self.settings.spelling, self.settings.fast, self.settings.nested
+        )
         self._rules = load_rules(self.index.manifest["ontology"])
         self._lock = threading.RLock()
         self._reliabilities: dict[str, Reliability] = {}
@@ -80,8 +85,12 @@ class Linker:
         for note in notes:
             checked_note(note, given_spans)
         with self._lock:
-            drafts = (self._draft(batch, given_spans) for batch in _batches(notes, _BATCH_CHARS))
-            results = [mentions for draft in self._voted(drafts) for mentions in self._report(draft)]
+            batches: Iterator[ScoredBatch] = (
+                self._scored(batch, given_spans) for batch in _batches(notes, _BATCH_CHARS)
+            )
+            for reranker in self._rerankers():
+                batches = reranker(batches)
+            results = [mentions for batch in batches for mentions in self._mentions(batch)]
             self.usage["mentions"] += sum(map(len, results))
         return results
 
@@ -95,8 +104,9 @@ class Linker:
         if not 1 <= k <= MAX_SEARCH_RESULTS:
             raise InputError(f"k must be from 1 to {MAX_SEARCH_RESULTS}")
         batches = _batches([Note("", checked_phrase(phrase)) for phrase in phrases], _BATCH_CHARS)
+        stages = self._cascade.tokenizer, self._cascade.retriever
         with self._lock:
-            return [found for batch in batches for found in nearest_concepts(self._finder, [n.text for n in batch], k)]
+            return [found for batch in batches for found in nearest_concepts(*stages, [n.text for n in batch], k)]
 
     def describe(self) -> dict[str, Any]:
         """All that decides the results, and the search device, which does not."""
@@ -110,7 +120,7 @@ class Linker:
             "ontology_sha256": manifest["sha256"],
             "model": self.model.name if self.model else None,
             "model_weight": reliability.weight if reliability else None,
-            "device": self._finder.retriever.device,
+            "device": self._cascade.retriever.device,
         }
 
     @property
@@ -125,7 +135,7 @@ class Linker:
             return None
         with self._lock:
             if self.model.name not in self._reliabilities:
-                self._reliabilities[self.model.name] = reliability_of(self.model, self._finder, self.settings.k)
+                self._reliabilities[self.model.name] = reliability_of(self.model, self._cascade, self.settings.k)
         return self._reliabilities[self.model.name]
 
     def close(self) -> None:
@@ -139,46 +149,26 @@ class Linker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _draft(self, notes: Sequence[Note], given_spans: bool) -> Draft:
-        if given_spans:
-            return link_given(self._finder, notes)
-        proposed: list[list[Span]] = []
-        if self.model and self.settings.extract:
-            proposed = [propose_spans(self.model, note.text) for note in notes]
-        return find(self._finder, notes, proposed)
-
-    def _voted(self, drafts: Iterator[Draft]) -> Iterator[Draft]:
-        """The model answers on one draft while the next is being made."""
+    def _rerankers(self) -> list[Reranker]:
         if self.model is None:
-            yield from drafts
-            return
-        reliability = self.reliability
-        with ThreadPoolExecutor(1) as pool:
-            draft = next(drafts, None)
-            while draft:
-                least = self.threshold if draft.sources is None else LEAST_GIVEN_SCORE
-                if reliability:
-                    spans = unsure_spans(draft, least, reliability.skill)
-                else:
-                    spans = draft.pairs.span[draft.winners(least)]
-                ballots = ballots_for(draft, spans, self.settings.k)
-                questions = list(dict.fromkeys(ballot.question for ballot in ballots))
-                if self.settings.extract:  # making a draft uses the model too
-                    answers, following = self.model.choose(questions), next(drafts, None)
-                else:
-                    pending, following = pool.submit(self.model.choose, questions), next(drafts, None)
-                    answers = pending.result()
-                answer_to = dict(zip(questions, answers, strict=True))
-                votes = [answer_to[ballot.question] for ballot in ballots]
-                self.usage.update(asked=len(ballots), changed=count_votes(draft, ballots, votes, reliability, least))
-                yield draft
-                draft = following
+            return []
+        ahead = not self.settings.extract  # scoring then uses the model too
+        return [LlmVote(self.model, lambda: self.reliability, self.settings.k, self.usage, ahead)]
 
-    def _report(self, draft: Draft) -> list[list[Mention]]:
-        if draft.sources is not None:
-            return given_mentions(draft, self.settings.k)
-        threshold = 0 if self.model and self.settings.ask == "all" else self.threshold
-        return found_mentions(draft, threshold, self.settings.k, self.settings.nested, self._rules)
+    def _scored(self, notes: Sequence[Note], given_spans: bool) -> ScoredBatch:
+        if given_spans:
+            return self._cascade.score_given(notes)
+        extracts = self.settings.extract
+        proposed = [propose_spans(self.model, note.text) for note in notes] if self.model and extracts else []
+        return self._cascade.score(notes, self.threshold, proposed)
+
+    def _mentions(self, batch: ScoredBatch) -> list[list[Mention]]:
+        rows = batch.resolve_overlaps()
+        if batch.sources is not None:
+            return given_mentions(batch, rows, self.settings.k)
+        if self.settings.nested:
+            rows = np.union1d(rows, nested_rows(batch, rows, self._cascade.scorer))
+        return found_mentions(batch, rows, self.settings.k, self._rules)
 
 
 def _batches(notes: Iterable[Note], first_chars: int) -> Iterator[list[Note]]:

@@ -1,20 +1,16 @@
-"""Turn a draft's winners into mentions, with their context, nested terms and measurements."""
+"""Turn a batch's reported rows into mentions, with their context and measurements."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ontolink.arrays import take
 from ontolink.linker.context import assess
-from ontolink.linker.draft import Draft
-from ontolink.linker.given import spans_of
-from ontolink.linker.measurements import Rules, find_measurements
-from ontolink.linker.nested import nested_rows
+from ontolink.linker.measurements import MeasurementRules, find_measurements
 from ontolink.records import Candidate, Mention, Span, text_at
-from ontolink.retriever.retriever import take
-
-LEAST_GIVEN_SCORE = 0.015
-"""A given span with no likelier candidate matches nothing."""
+from ontolink.scoring.batch import ScoredBatch
+from ontolink.text.alignment import spans_of
 
 
 class _Found(NamedTuple):
@@ -25,74 +21,70 @@ class _Found(NamedTuple):
     candidates: tuple[Candidate, ...] = ()
 
 
-def found_mentions(draft: Draft, threshold: float, k: int, nested: bool, rules: Rules | None) -> list[list[Mention]]:
-    """Each note's mentions, by their place in it."""
-    rows = draft.winners(threshold)
-    if nested:
-        rows = np.union1d(rows, nested_rows(draft, rows, threshold))
-    by_note: list[list[_Found]] = [[] for _ in draft.notes]
-    for note, found in zip(draft.tokens.note[draft.claims.first[rows]].tolist(), _found(draft, rows, k), strict=True):
+def found_mentions(batch: ScoredBatch, rows: np.ndarray, k: int, rules: MeasurementRules | None) -> list[list[Mention]]:
+    """Each note's mentions, by their place in it: those of some rows of the batch, and the measurements."""
+    by_note: list[list[_Found]] = [[] for _ in batch.notes]
+    for note, found in zip(batch.tokens.note[batch.masks.first[rows]].tolist(), _found(batch, rows, k), strict=True):
         by_note[note].append(found)
     mentions = []
-    for note, founds in zip(draft.notes, by_note, strict=True):
+    for note, founds in zip(batch.notes, by_note, strict=True):
         if rules:
-            founds += _measured(draft, note.text, founds, rules, threshold)
-        mentions.append(_in_context(draft, note.text, sorted(founds, key=lambda found: found[:2])))
+            founds += _measured(batch, note.text, founds, rules)
+        mentions.append(_in_context(batch, note.text, sorted(founds, key=lambda found: found[:2])))
     return mentions
 
 
-def given_mentions(draft: Draft, k: int) -> list[list[Mention]]:
+def given_mentions(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[list[Mention]]:
     """One mention for each that the notes came with, in order."""
-    assert draft.sources is not None
-    rows = draft.winners(LEAST_GIVEN_SCORE)
-    linked = dict(zip(draft.sources[draft.pairs.span[rows]].tolist(), _found(draft, rows, k), strict=True))
+    assert batch.sources is not None
+    linked = dict(zip(batch.sources[batch.candidates.span[rows]].tolist(), _found(batch, rows, k), strict=True))
     mentions, source = [], 0
-    for note in draft.notes:
+    for note in batch.notes:
         founds = [
             linked.get(source + at, _Found((), -1, 0.0))._replace(spans=tuple(mention.spans))
             for at, mention in enumerate(note.mentions)
         ]
-        mentions.append(_in_context(draft, note.text, founds))
+        mentions.append(_in_context(batch, note.text, founds))
         source += len(founds)
     return mentions
 
 
-def _found(draft: Draft, rows: np.ndarray, k: int) -> Iterable[_Found]:
-    index, spans = draft.finder.index, draft.pairs.span[rows]
-    shown = np.flatnonzero(np.isin(draft.pairs.span, spans))
-    shown = shown[np.lexsort((-draft.score[shown], draft.pairs.span[shown]))]
+def _found(batch: ScoredBatch, rows: np.ndarray, k: int) -> Iterable[_Found]:
+    index, spans = batch.index, batch.candidates.span[rows]
+    shown = np.flatnonzero(np.isin(batch.candidates.span, spans))
+    shown = shown[np.lexsort((-batch.score[shown], batch.candidates.span[shown]))]
     ids, labels, names = index.ids, index.labels, index.names
-    columns = (draft.claims.concept[shown], draft.pairs.name[shown], draft.score[shown].round(4))
+    columns = (batch.masks.concept[shown], batch.candidates.name[shown], batch.score[shown].round(4))
     candidates = [
         Candidate(ids[concept], labels[concept], names[name], score)
         for concept, name, score in zip(*(column.tolist() for column in columns), strict=True)
     ]
-    firsts, lasts = (np.searchsorted(draft.pairs.span[shown], spans, side) for side in ("left", "right"))
+    firsts, lasts = (np.searchsorted(batch.candidates.span[shown], spans, side) for side in ("left", "right"))
     return map(
         _Found,
-        spans_of(draft.tokens, take(draft.pairs.members, rows)),
-        draft.claims.concept[rows].tolist(),
-        draft.score[rows].round(4).tolist(),
-        np.where(draft.overruled[rows], "model", "scorer").tolist(),
+        spans_of(batch.tokens, take(batch.candidates.members, rows)),
+        batch.masks.concept[rows].tolist(),
+        batch.score[rows].round(4).tolist(),
+        np.where(batch.decided_by_model[rows], "model", "scorer").tolist(),
         [tuple(candidates[a:b]) for a, b in zip(firsts.tolist(), np.minimum(lasts, firsts + k).tolist(), strict=True)],
     )
 
 
-def _measured(draft: Draft, text: str, founds: Sequence[_Found], rules: Rules, threshold: float) -> list[_Found]:
+def _measured(batch: ScoredBatch, text: str, founds: Sequence[_Found], rules: MeasurementRules) -> list[_Found]:
     """Findings that a measurement gives, unless the words at that place already gave the same."""
     measurements = find_measurements(text, rules)
     starts = {(found.concept, start) for found in founds for start, _ in found.spans} if measurements else ()
-    numbers = draft.finder.index.numbers if measurements else {}
+    numbers = batch.index.numbers if measurements else {}
     return [
         _Found(spans, numbers[concept_id], score, "measurement")
         for concept_id, spans, score in measurements
-        if concept_id in numbers and score >= threshold
+        if concept_id in numbers and score >= batch.threshold
         if not any((numbers[concept_id], at) in starts for start, end in spans for at in range(start, end))
     ]
 
 
-def _in_context(draft: Draft, text: str, founds: Sequence[_Found]) -> list[Mention]:
-    ids, labels = draft.finder.index.ids, draft.finder.index.labels
+def _in_context(batch: ScoredBatch, text: str, founds: Sequence[_Found]) -> list[Mention]:
+    ids, labels = batch.index.ids, batch.index.labels
     contexts = assess(text, [found.spans for found in founds])
     mentions = []
     for (spans, concept, score, decided_by, candidates), context in zip(founds, contexts, strict=True):

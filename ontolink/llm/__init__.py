@@ -32,11 +32,11 @@ def open_model(spec: str, *, adapter: str | Path | None = None) -> Model:
         return ServerModel(spec, tuned)
     backend = os.environ.get("ONTOLINK_BACKEND") or ("vllm" if _vllm_has_gpu() else "transformers")
     if backend == "vllm":
-        from ontolink.llm.in_process import VllmModel
+        from ontolink.llm.vllm_model import VllmModel
 
         return VllmModel(spec, tuned)
     if backend == "transformers":
-        from ontolink.llm.embedded import TransformersModel
+        from ontolink.llm.transformers_model import TransformersModel
 
         return TransformersModel(spec, tuned)
     raise ModelError(f"ONTOLINK_BACKEND is {backend!r}. Set it to vllm or transformers, or leave it unset.")

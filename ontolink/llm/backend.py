@@ -44,7 +44,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class Completion:
     """What a model wrote, whether `max_tokens` cut it off, and the likeliest first tokens."""
 
     text: str
@@ -58,7 +58,7 @@ class Backend(ABC):
     name: str
 
     @abstractmethod
-    def complete(self, requests: Sequence[Request]) -> list[Answer]:
+    def complete(self, requests: Sequence[Request]) -> list[Completion]:
         """One unchecked answer to each request. Either all of them have a choice, or none has."""
 
     @abstractmethod

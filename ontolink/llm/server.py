@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from ontolink.errors import ModelError
-from ontolink.llm.backend import PROBE_CHOICES, TOP_LOGPROBS, Answer, Backend, Request, probe_request
+from ontolink.llm.backend import PROBE_CHOICES, TOP_LOGPROBS, Backend, Completion, Request, probe_request
 from ontolink.llm.connection import CONNECT_SECONDS, Connection, base_url, positive_setting
 from ontolink.llm.prompts import TEMPLATE_OPTIONS, chat
 from ontolink.llm.weights import Adapter, full_name
@@ -46,7 +46,7 @@ class ServerModel(Backend):
             raise
         self.name = full_name(f"{weights} at {','.join(urls)}", adapter)
 
-    def complete(self, requests: Sequence[Request]) -> list[Answer]:
+    def complete(self, requests: Sequence[Request]) -> list[Completion]:
         size = 1
         if self.takes_batches and requests[0].choice is not None:
             size = max(1, min(QUESTIONS_PER_REQUEST, self._in_flight // (4 * len(self._connection.urls))))
@@ -56,10 +56,10 @@ class ServerModel(Backend):
         groups = [same[start : start + size] for same in alike.values() for start in range(0, len(same), size)]
         given_up = threading.Event()
 
-        def ask(group: list[int]) -> dict[int, Answer]:
+        def ask(group: list[int]) -> dict[int, Completion]:
             return dict(zip(group, self._ask([requests[at] for at in group], given_up=given_up), strict=True))
 
-        answers: dict[int, Answer] = {}
+        answers: dict[int, Completion] = {}
         # Unlike an executor, this pool does not wait for the other requests after a failure or an interrupt.
         with ThreadPool(min(len(groups), self._in_flight // size)) as pool:
             try:
@@ -72,7 +72,7 @@ class ServerModel(Backend):
     def close(self) -> None:
         self._connection.close()
 
-    def _ask(self, requests: Sequence[Request], **how: Any) -> list[Answer]:
+    def _ask(self, requests: Sequence[Request], **how: Any) -> list[Completion]:
         """Send one request, for prompts that differ in nothing else."""
         first, chats = requests[0], [chat(request.prompt) for request in requests]
         body = {
@@ -129,7 +129,7 @@ class ServerModel(Backend):
         return all(answer.text.strip() in PROBE_CHOICES and answer.logprobs for answer in answers)
 
 
-def read_answers(body: Any, expected: int) -> list[Answer]:
+def read_answers(body: Any, expected: int) -> list[Completion]:
     """The answers in a chat completion, in the order of their prompts."""
     try:
         choices = {choice.get("index", 0): choice for choice in body["choices"]}
@@ -138,7 +138,7 @@ def read_answers(body: Any, expected: int) -> list[Answer]:
         raise ModelError("The model server's answer is not a complete chat completion.") from None
 
 
-def _read_answer(choice: Any) -> Answer:
+def _read_answer(choice: Any) -> Completion:
     reason = choice.get("finish_reason")
     text = choice["message"]["content"]
     if reason in ("abort", "error", "content_filter") or not isinstance(text, str | None):
@@ -148,4 +148,6 @@ def _read_answer(choice: Any) -> Answer:
         listed = list(tokens[0].get("top_logprobs") or ())
         if all(entry["token"] != tokens[0]["token"] for entry in listed):
             listed.append(tokens[0])
-    return Answer(text or "", reason == "length", [(str(entry["token"]), float(entry["logprob"])) for entry in listed])
+    return Completion(
+        text or "", reason == "length", [(str(entry["token"]), float(entry["logprob"])) for entry in listed]
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ontolink.indexer.index import Index
 from ontolink.indexer.ngrams import DIMENSIONS, directions, word_vectors
-from ontolink.indexer.words import NEGATIONS, modifiers, stem
+from ontolink.language.words import NEGATIONS, modifiers, stem
 
 # Bits of `WordTable.flags`.
 MODIFIER = 1

@@ -6,11 +6,11 @@ import faiss
 import numpy as np
 from numba import njit
 
+from ontolink.arrays import Ragged, take
 from ontolink.errors import InputError
+from ontolink.indexer.bloom import mix
 from ontolink.indexer.encoders import FITTED
-from ontolink.indexer.facts import mix
 from ontolink.indexer.index import Index
-from ontolink.indexer.ngrams import Ragged
 from ontolink.retriever.lexicon import Lexicon
 from ontolink.retriever.searcher import Searcher, warn_of_idle_gpu
 
@@ -82,11 +82,6 @@ class Retriever:
         return hits
 
 
-def take(lists: Ragged, chosen: np.ndarray) -> Ragged:
-    """Some of the lists, in the order given."""
-    return Ragged(*_take(*lists, np.asarray(chosen, np.int64)))
-
-
 def _nearest(searcher: Searcher, queries: np.ndarray, count: int, effort: str) -> np.ndarray:
     """FAISS's threads spin for a while after each search, so a short one is left to this thread alone."""
     threads = faiss.omp_get_max_threads()
@@ -96,18 +91,6 @@ def _nearest(searcher: Searcher, queries: np.ndarray, count: int, effort: str) -
         return searcher.nearest(queries, count, effort)
     finally:
         faiss.omp_set_num_threads(threads)
-
-
-@njit(cache=True, boundscheck=True)
-def _take(offsets: np.ndarray, items: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    starts = np.zeros(len(chosen) + 1, np.int64)
-    for i, row in enumerate(chosen):
-        starts[i + 1] = starts[i] + offsets[row + 1] - offsets[row]
-    taken = np.empty(starts[-1], items.dtype)
-    for i, row in enumerate(chosen):
-        for at in range(starts[i + 1] - starts[i]):
-            taken[starts[i] + at] = items[offsets[row] + at]
-    return starts, taken
 
 
 @njit(cache=True)

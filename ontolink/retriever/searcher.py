@@ -10,11 +10,12 @@ import faiss
 import numpy as np
 from numba import njit
 
+from ontolink.arrays import Ragged
 from ontolink.errors import DeviceWarning
 from ontolink.indexer.encoders import FITTED, TransformerEncoder
 from ontolink.indexer.index import ENCODER, SPACES, Index, mapped
-from ontolink.indexer.ngrams import Ragged, directions, sum_rows
-from ontolink.indexer.spaces import FAISS_FILE, REFERENCE, VECTORS_FILE, Space, gpu_count, rounded
+from ontolink.indexer.ngrams import directions, sum_rows
+from ontolink.indexer.vector_index import FAISS_FILE, REFERENCE, VECTORS_FILE, Space, gpu_count, rounded
 from ontolink.retriever.lexicon import Lexicon
 
 _GPU_LIMIT = 2048

@@ -12,7 +12,7 @@ import numpy as np
 from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import USES
-from ontolink.indexer.words import SIDES, content_words
+from ontolink.language.words import SIDES, content_words
 from ontolink.records import Note
 from scripts.scorer_data.written import parse
 

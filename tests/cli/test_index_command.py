@@ -8,7 +8,7 @@ import pytest
 from ontolink import Linker
 from ontolink.indexer.index import Index
 from ontolink.linker import warmup
-from ontolink.linker.training.train import train
+from ontolink.training.train import train
 from tests.conftest import TOY
 from tests.marked import labels, ward_notes
 

@@ -9,10 +9,9 @@ import pytest
 from ontolink import Linker, Mention, Note
 from ontolink.formats.jsonl import note_to_json
 from ontolink.indexer.index import Index
-from ontolink.linker.finder import Finder
-from ontolink.linker.settings import Settings
-from ontolink.linker.training.choices import choice_examples
-from ontolink.linker.training.train import taught_index
+from ontolink.scoring.cascade import Cascade
+from ontolink.training.adapter_examples import choice_examples
+from ontolink.training.train import taught_index
 from tests.llm.conftest import embedded, tiny_model  # noqa: F401
 from tests.marked import labels, marked_note, ward_notes
 
@@ -118,7 +117,7 @@ def test_tuning_examples_point_at_the_labelled_option(toy_linker, toy_ontology):
         "Saw the head nurse at a high table.",
     ]
     notes = [marked_note("", text, toy_ontology) for text in texts]
-    examples = choice_examples(Finder(toy_linker.index, Settings()), notes, 5)
+    examples = choice_examples(Cascade(toy_linker.index), notes, 5)
     answers = {(q.sentence[:8], (*q.options, None)[answer]) for q, answer in examples}
     assert {("Has a sm", "Microcephaly"), ("Has wide", "Broad thumb")} <= answers
     assert all(answer is None for start, answer in answers if start == "Saw the ")
@@ -138,7 +137,7 @@ def test_a_tuned_adapter_goes_with_the_index(train, notes, tiny_model, monkeypat
 
 
 def test_a_missing_model_is_named_before_any_training(train, notes, tmp_path, monkeypatch, no_network):
-    monkeypatch.setattr("ontolink.linker.training.train.taught_index", None)
+    monkeypatch.setattr("ontolink.training.train.taught_index", None)
     status, _, messages = train(notes, "--tune-model", tmp_path / "absent")
     assert status == 1
     assert "absent" in messages

@@ -80,7 +80,7 @@ def test_a_killed_worker_changes_nothing_and_all_stays_on_loopback(cluster, note
 
 
 def test_waves_keep_their_order(cluster, notes, fast, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr("ontolink.linker.corpus.cluster._WAVE_BATCHES_PER_WORKER", 2)
+    monkeypatch.setattr("ontolink.linker.corpus.ray_engine._WAVE_BATCHES_PER_WORKER", 2)
     link_corpus(notes, tmp_path / "out.jsonl", fast, ray=cluster[0])
     assert (tmp_path / "out.jsonl").read_bytes() == expected
 

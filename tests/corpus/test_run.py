@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from ontolink import Linker, Mention, Note, OntolinkError
 from ontolink.errors import ModelError, StoreError
 from ontolink.linker.corpus.batches import in_batches
-from ontolink.linker.corpus.processes import Processes
+from ontolink.linker.corpus.process_engine import Processes
 from ontolink.linker.corpus.run import link_corpus
 from ontolink.linker.corpus.worker import Task, Worker
 from ontolink.linker.settings import Settings

@@ -8,7 +8,7 @@ import pytest
 from ontolink import Linker, Note
 from ontolink.indexer.default import open_index
 from ontolink.indexer.index import SPACES, Index
-from ontolink.indexer.spaces import RECALLS, VECTORS_FILE, gpu_count
+from ontolink.indexer.vector_index import RECALLS, VECTORS_FILE, gpu_count
 from ontolink.retriever.searcher import Searcher
 
 pytestmark = pytest.mark.skipif(not gpu_count(), reason="needs a GPU and faiss-gpu")

@@ -7,7 +7,7 @@ from faiss.contrib.inspect_tools import get_invlist
 
 from ontolink.indexer.build import build_index
 from ontolink.indexer.index import SPACES
-from ontolink.indexer.spaces import VECTORS_FILE
+from ontolink.indexer.vector_index import VECTORS_FILE
 from ontolink.retriever.searcher import Searcher
 
 
@@ -23,7 +23,7 @@ def reversed_copy(_resources, _device, flat):
 
 @pytest.mark.parametrize("count", [1, 5])
 def test_ties_do_not_depend_on_the_device(toy_ontology, tmp_path, monkeypatch, count):
-    monkeypatch.setattr("ontolink.indexer.spaces._EXHAUSTIVE_BELOW", 0)
+    monkeypatch.setattr("ontolink.indexer.vector_index._EXHAUSTIVE_BELOW", 0)
     index = build_index(toy_ontology, tmp_path / "index")
     monkeypatch.setattr(faiss, "StandardGpuResources", lambda: None, raising=False)
     monkeypatch.setattr(faiss, "index_cpu_to_gpu", reversed_copy, raising=False)

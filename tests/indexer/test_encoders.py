@@ -7,8 +7,8 @@ from ontolink.indexer.build import build_index
 from ontolink.indexer.encoders import TransformerEncoder
 from ontolink.indexer.index import Index
 from ontolink.indexer.ngrams import directions, word_vectors
-from ontolink.indexer.words import content_words
-from ontolink.linker.training.train import train
+from ontolink.language.words import content_words
+from ontolink.training.train import train
 from tests.marked import labels, ward_notes
 
 pytestmark = pytest.mark.usefixtures("quick_builds")

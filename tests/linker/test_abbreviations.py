@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ontolink.linker.abbreviations import defined_in, load_table
+from ontolink.text.abbreviations import defined_in, load_table
 
 
 @pytest.mark.parametrize(

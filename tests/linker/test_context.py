@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ontolink.linker.context import Context, assess
-from ontolink.linker.context.lexicon import load_lexicon
+from ontolink.linker.context.cues import load_cues
 
 MARK = re.compile(r"\{([^|}]+)(?:\|([a-z ]*)(#\d)?)?\}")
 LINES = (Path(__file__).parent / "context_sentences.txt").read_text(encoding="utf-8").splitlines()
@@ -60,7 +60,7 @@ def test_a_note_with_no_full_stop():
 
 
 WORDS = "no not mother he normal ataxia lips in and or"
-PIECES = [*sorted(load_lexicon().roles)[::31], *WORDS.split() * 40]
+PIECES = [*sorted(load_cues().roles)[::31], *WORDS.split() * 40]
 PIECES += [*",.:;()?-|\n", "\r\n", "\n\n", "[ ]", "[x]", "Family history:", "Denies:", "İ"] * 25
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from ontolink import Linker, Mention, Note
 from ontolink.errors import InputError, OntologyError
-from ontolink.linker.given import MOST_WORDS
 from ontolink.records import MAX_NOTE_CHARS
+from ontolink.text.alignment import MOST_WORDS
 from tests.marked import labels
 
 

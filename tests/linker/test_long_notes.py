@@ -1,7 +1,7 @@
 import pytest
 
 from ontolink import Linker, Note
-from ontolink.linker import tokens
+from ontolink.text import tokens
 
 FINDINGS = "Short nose. No seizures. She has macrocephaly. "
 

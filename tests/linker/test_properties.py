@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from ontolink import Linker, Mention, Note
 from ontolink.errors import ModelError
-from ontolink.linker import finder, reader
 from ontolink.linker import linker as linker_module
 from ontolink.records import text_at
+from ontolink.scoring import cascade
+from ontolink.text import tokenizer
 from tests.fake_server import FakeServer, completion
 from tests.linker.answers import by_synonyms
 
@@ -97,8 +98,8 @@ def test_results_do_not_depend_on_batching_order_or_threads(linker):
 def test_results_do_not_depend_on_blocks_or_on_what_is_remembered(linker, monkeypatch):
     notes = [Note("", text) for text in corpus(60)]
     expected = linker.link_batch(notes)
-    monkeypatch.setattr(finder, "_BLOCK", 37)
-    monkeypatch.setattr(reader, "_MOST_FORMS", 10)
+    monkeypatch.setattr(cascade, "_BLOCK", 37)
+    monkeypatch.setattr(tokenizer, "_MOST_FORMS", 10)
     monkeypatch.setattr(linker_module, "_BATCH_CHARS", 1000)
     assert linker.link_batch(notes) == expected
 

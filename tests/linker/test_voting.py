@@ -6,7 +6,7 @@ import pytest
 from ontolink import Linker, Mention, Note
 from ontolink.errors import ModelError
 from ontolink.indexer.build import build_index
-from ontolink.linker.voting.quiz import QUESTIONS
+from ontolink.rerank.quiz import QUESTIONS
 from tests.fake_server import FakeServer, first_option, random_option
 from tests.linker.answers import by_synonyms
 from tests.marked import labels

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from ontolink import Linker
+from ontolink.arrays import ragged
 from ontolink.errors import InputError
-from ontolink.indexer.ngrams import ragged
-from ontolink.indexer.words import content_words
+from ontolink.language.words import content_words
 from ontolink.linker.checks import MAX_PHRASE_CHARS, MAX_SEARCH_RESULTS
 from ontolink.retriever import retriever
 from ontolink.retriever.lexicon import Lexicon

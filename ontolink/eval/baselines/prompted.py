@@ -15,7 +15,7 @@ from ontolink.llm.base import Model
 from ontolink.records import Candidate, Mention, Note
 
 Search = Callable[[Sequence[str], int], Sequence[Sequence[Candidate]]]
-Reader = Callable[[Note, str], tuple[list[Mention], Answer]]
+Tokenizer = Callable[[Note, str], tuple[list[Mention], Answer]]
 
 RETRIEVED = 5
 ID_TOKENS = 64
@@ -70,7 +70,7 @@ class Baselines:
         read = partial(read_findings, form=form, reader=self.reader)
         return self._ask_notes(notes, partial(self.prompts.whole_note, form=form), read)
 
-    def _ask_notes(self, notes: Sequence[Note], prompt: Callable[[str], str], reader: Reader) -> Outcome:
+    def _ask_notes(self, notes: Sequence[Note], prompt: Callable[[str], str], reader: Tokenizer) -> Outcome:
         # An answer's token limit depends on its own note alone, so that it is the same in any batch and can be cached.
         by_limit = defaultdict(list)
         for note in notes:

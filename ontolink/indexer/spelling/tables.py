@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.errors import OntologyError
-from ontolink.indexer.spelling.english import english_counts
 from ontolink.indexer.spelling.letters import fit_letter_model
 from ontolink.indexer.spelling.seeds import build_seeds, letter_sets
 from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix, read_cutoffs, read_pairs
 from ontolink.indexer.typos import misspell
+from ontolink.language.english import english_counts
 
 VERSION = 1
 ONTOLOGY_SLACK, ENGLISH_SLACK = 2, 1
@@ -21,7 +21,7 @@ _ONTOLOGY_SHARE = 0.7  # Of all misspelt words, those taken to be the ontology's
 _GENERATED_PAIRS = 50_000
 
 
-class Tables(NamedTuple):
+class SpellingTables(NamedTuple):
     """`words` are the ontology's and ordinary English ones, sorted. The next five arrays lie beside them."""
 
     words: np.ndarray
@@ -42,7 +42,7 @@ class Tables(NamedTuple):
     @classmethod
     def fit(
         cls, word_counts: Mapping[str, int], pairs: File | None, matrix: File | None, cutoffs: File | None
-    ) -> "Tables":
+    ) -> "SpellingTables":
         own = {word: count for word, count in word_counts.items() if word.isalpha() and len(word) <= MAX_LETTERS}
         english = english_counts()
         listed = sorted(own.keys() | english.keys())
@@ -82,7 +82,7 @@ class Tables(NamedTuple):
         (folder / "spelling.json").write_text(json.dumps({"version": VERSION}))
 
     @classmethod
-    def load(cls, folder: Path) -> "Tables":
+    def load(cls, folder: Path) -> "SpellingTables":
         try:
             if json.loads((folder / "spelling.json").read_text()) != {"version": VERSION}:
                 raise ValueError("another version of ontolink wrote them")

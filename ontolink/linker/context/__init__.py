@@ -1,5 +1,5 @@
 """Decides from the words around a mention whether it is present, and in whom."""
 
-from ontolink.linker.context.judge import Context, assess
+from ontolink.linker.context.assess import Context, assess
 
 __all__ = ["Context", "assess"]

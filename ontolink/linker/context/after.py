@@ -1,7 +1,7 @@
 """Finds the cue that follows a mention: "scoliosis was not observed", "the lips are normal"."""
 
-from ontolink.linker.context.forms import Verdict
-from ontolink.linker.context.lexicon import AFTER, BEFORE
+from ontolink.linker.context.checkboxes import Verdict
+from ontolink.linker.context.cues import AFTER, BEFORE
 from ontolink.linker.context.sentence import SEPARATORS, Sentence
 
 _MAX_REACH = 60

@@ -1,7 +1,7 @@
 """Finds the cue that governs a mention from its left, by walking back until something ends the scope."""
 
-from ontolink.linker.context.forms import Verdict
-from ontolink.linker.context.lexicon import BEFORE
+from ontolink.linker.context.checkboxes import Verdict
+from ontolink.linker.context.cues import BEFORE
 from ontolink.linker.context.sentence import SEPARATORS, Sentence
 
 MAX_REACH = 150

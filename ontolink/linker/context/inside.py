@@ -1,6 +1,6 @@
 """Reads a mention's own words. A cue among them is part of the term ("absent speech"), with few exceptions."""
 
-from ontolink.linker.context.forms import Verdict
+from ontolink.linker.context.checkboxes import Verdict
 from ontolink.linker.context.sentence import Sentence
 
 _QUALIFIES = frozenset({"with", "preposition", "absent-before"})

@@ -5,8 +5,9 @@ from bisect import bisect_right
 from functools import cache
 from typing import NamedTuple
 
-from ontolink.linker.context.layout import Layout
-from ontolink.linker.context.lexicon import TOKEN, Roles, load_lexicon, read_phrases
+from ontolink.language.sentences import Layout
+from ontolink.language.word_lists import TOKEN, Roles, read_phrases
+from ontolink.linker.context.cues import load_cues
 from ontolink.records import Span
 
 _MARKUP = r"(?:[#*=\[ ]|\d{1,2}[.)] )*"
@@ -83,7 +84,7 @@ class Sections:
         if kind != "family":
             return True
         # "Mother: deaf", "Deafness: uncle" and "Deafness: no" are entries of a family history.
-        roles = load_lexicon().roles
+        roles = load_cues().roles
         answer = TOKEN.findall(folded, label.end(), min(end, label.end() + 40))
         if len(answer) <= 2 and answer and any(role.startswith("answer") for role in roles.get(answer[0], ())):
             return answer[0] == "normal" or (len(answer) == 2 and answer[1].isalpha())

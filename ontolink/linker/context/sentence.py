@@ -3,7 +3,8 @@
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, compress, count, pairwise, repeat
 
-from ontolink.linker.context.lexicon import TOKEN, Lexicon, Roles
+from ontolink.language.word_lists import TOKEN, Roles
+from ontolink.linker.context.cues import Cues
 from ontolink.records import Span
 
 PLAIN: Roles = frozenset()
@@ -20,7 +21,7 @@ class Sentence:
 
     __slots__ = ("ends", "lexicon", "present", "roles", "starts", "words")
 
-    def __init__(self, folded: str, bounds: Span, lexicon: Lexicon, breaks: frozenset[int] = frozenset()) -> None:
+    def __init__(self, folded: str, bounds: Span, lexicon: Cues, breaks: frozenset[int] = frozenset()) -> None:
         start, end = bounds
         parts = TOKEN.split(folded[start:end])
         offsets = list(accumulate(map(len, parts), initial=start))

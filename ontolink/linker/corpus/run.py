@@ -98,12 +98,12 @@ def link_corpus(
 def _engine(task: Task, store: Store | None, workers: int | None, ray: str | None) -> Engine:
     answers = store.answers if store else None
     if ray:
-        from ontolink.linker.corpus.cluster import Cluster
+        from ontolink.linker.corpus.ray_engine import Cluster
 
         index = task.settings.index and str(Path(task.settings.index).resolve())
         return Cluster(replace(task, settings=replace(task.settings, index=index)), answers, ray, workers)
     if workers and workers > 1:
-        from ontolink.linker.corpus.processes import Processes
+        from ontolink.linker.corpus.process_engine import Processes
 
         return Processes(task, answers, workers)
     return Worker(task, answers)

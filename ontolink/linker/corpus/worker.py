@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from ontolink.errors import OntolinkError
+from ontolink.errors import OntolinkError, withholding_text
 from ontolink.formats.jsonl import json_line, note_to_json
 from ontolink.linker.corpus.batches import Work
-from ontolink.linker.corpus.faults import withholding_text
 from ontolink.linker.settings import Settings
 from ontolink.records import Note
 from ontolink.store.rows import PackedBatch, pack

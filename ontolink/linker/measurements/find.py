@@ -1,13 +1,13 @@
-"""Pairs the values in a note with the measures that they belong to."""
+"""Candidates the values in a note with the measures that they belong to."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ontolink.linker.context.layout import fold
-from ontolink.linker.context.lexicon import TOKEN, ascii_words, read_words
-from ontolink.linker.measurements.rules import Measure, Rules
+from ontolink.language.sentences import fold
+from ontolink.language.word_lists import TOKEN, ascii_words, read_words
+from ontolink.linker.measurements.rules import Measure, MeasurementRules
 from ontolink.linker.measurements.values import UNIT_MARKS, Value, read_values
 from ontolink.records import Span
 
@@ -37,7 +37,7 @@ class _Name(NamedTuple):
     measure: Measure
 
 
-def find_measurements(text: str, rules: Rules) -> list[Measurement]:
+def find_measurements(text: str, rules: MeasurementRules) -> list[Measurement]:
     """The abnormal growth measurements of a note, in order."""
     folded = fold(text)
     found = []
@@ -55,7 +55,7 @@ def find_measurements(text: str, rules: Rules) -> list[Measurement]:
     return found
 
 
-def _stretches(folded: str, rules: Rules) -> Iterator[Span]:
+def _stretches(folded: str, rules: MeasurementRules) -> Iterator[Span]:
     """The parts of a note that hold both a unit and the name of a measure."""
     marks = sorted(mark.start() for pattern in UNIT_MARKS for mark in pattern.finditer(folded))
     start = end = 0
@@ -72,7 +72,7 @@ def _may_precede() -> frozenset[str]:
     return frozenset(read_words("english/measuring.txt")["before-a-name"])
 
 
-def _names(folded: str, start: int, end: int, rules: Rules) -> list[_Name]:
+def _names(folded: str, start: int, end: int, rules: MeasurementRules) -> list[_Name]:
     tokens = list(TOKEN.finditer(folded, start, end))
     words = [token[0] for token in tokens]
     names: list[_Name] = []

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ontolink.files import DATA
-from ontolink.linker.context.lexicon import TOKEN
+from ontolink.language.word_lists import TOKEN
 
 
 class Measure(NamedTuple):
@@ -15,7 +15,7 @@ class Measure(NamedTuple):
     score: float = 0.0
 
 
-class Rules(NamedTuple):
+class MeasurementRules(NamedTuple):
     """A value is abnormal from `sd` standard deviations on, or beyond `centile` on either side.
 
     `clues` has one word of every name that leads to a concept.
@@ -29,7 +29,7 @@ class Rules(NamedTuple):
 
 
 @cache
-def load_rules(ontology_name: str) -> Rules | None:
+def load_rules(ontology_name: str) -> MeasurementRules | None:
     """The rules that ship for an ontology, or None if there are none."""
     paths = {path.parent.name: path for path in DATA.glob("*/measurements.toml")}
     if ontology_name not in paths:
@@ -44,4 +44,4 @@ def load_rules(ontology_name: str) -> Rules | None:
         for name in entry["names"]:
             measures[tuple(TOKEN.findall(name))] = Measure(concepts, entry.get("at_birth", concepts), score)
     clues = frozenset(max(name, key=len).encode() for name, measure in measures.items() if measure.concepts)
-    return Rules(measures, frozenset(name[0] for name in measures), clues, table["sd"], table["centile"])
+    return MeasurementRules(measures, frozenset(name[0] for name in measures), clues, table["sd"], table["centile"])

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ontolink.linker.context.lexicon import read_words
+from ontolink.language.word_lists import read_words
 from ontolink.records import Span
 
 UNIT_MARKS = [

@@ -5,7 +5,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from ontolink.indexer.spelling.seeds import find_seeds, letter_sets
-from ontolink.indexer.spelling.tables import ENGLISH_SLACK, ONTOLOGY_SLACK, Tables
+from ontolink.indexer.spelling.tables import ENGLISH_SLACK, ONTOLOGY_SLACK, SpellingTables
 
 # A typo of at least this many letters may be one, two, three, four or five edits from its word.
 _LETTERS_FOR_EDITS = (0, 5, 8, 13, 20)
@@ -13,7 +13,7 @@ _LONG_WORD = 10  # Three edits need a word this long.
 _FUNCTION_WORDS = 100  # The most frequent English words may be part of a run even if they are short.
 
 
-def near_words(tables: Tables, typos: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def near_words(tables: SpellingTables, typos: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Positions in `typos`, the rows of words near them, and the edits between: at most one more than the nearest."""
     lengths = np.strings.str_len(typos).astype(np.int8)
     allowed = np.searchsorted(_LETTERS_FOR_EDITS, lengths, side="right").astype(np.int8)
@@ -44,7 +44,7 @@ def near_words(tables: Tables, typos: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return asking[close], rows[close], distances[close]
 
 
-def word_runs(tables: Tables, typos: np.ndarray, most: int = 3) -> list[tuple[int, tuple[int, ...]]]:
+def word_runs(tables: SpellingTables, typos: np.ndarray, most: int = 3) -> list[tuple[int, tuple[int, ...]]]:
     """Positions in `typos`, each with the rows of two to `most` words that spell it when run together."""
     lengths = np.strings.str_len(typos)
     heads: list[tuple[int, int]] = []
@@ -64,7 +64,7 @@ def word_runs(tables: Tables, typos: np.ndarray, most: int = 3) -> list[tuple[in
     return [(heads[at][0], (heads[at][1], *rest)) for at, rest in ends]
 
 
-def _parts(tables: Tables, words: np.ndarray) -> np.ndarray:
+def _parts(tables: SpellingTables, words: np.ndarray) -> np.ndarray:
     rows = tables.find(words)
     rank = tables.english_rank[rows]
     usable = (tables.in_ontology[rows] & (tables.lengths[rows] >= 3)) | ((rank > 0) & (rank <= _FUNCTION_WORDS))

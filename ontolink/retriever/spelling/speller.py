@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.errors import InputError
-from ontolink.indexer.spelling.english import base_forms
 from ontolink.indexer.spelling.letters import word_costs
-from ontolink.indexer.spelling.tables import Tables
+from ontolink.indexer.spelling.tables import SpellingTables
 from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix
+from ontolink.language.english import base_forms
 from ontolink.retriever.spelling.candidates import near_words, word_runs
 from ontolink.retriever.spelling.edits import edit_costs
 
@@ -61,7 +61,7 @@ class Speller:
         TBLAT's matrix and cut-offs come from the files of those names, else from the words and misspellings in
         `pairs`, else from generated misspellings.
         """
-        Tables.fit(word_counts, pairs, matrix, cutoffs).save(Path(folder))
+        SpellingTables.fit(word_counts, pairs, matrix, cutoffs).save(Path(folder))
         return cls(folder)
 
     def repair(self, words: Sequence[str]) -> list[tuple[Repair, ...]]:
@@ -87,8 +87,8 @@ class Speller:
         return self._tables.ordinary_words()
 
     @cached_property
-    def _tables(self) -> Tables:
-        return Tables.load(self.folder)
+    def _tables(self) -> SpellingTables:
+        return SpellingTables.load(self.folder)
 
     def _listed(self, words: Sequence[str]) -> np.ndarray:
         rows = self._tables.find(np.array(words, str))

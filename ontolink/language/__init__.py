@@ -1,0 +1,1 @@
+"""What ontolink knows of a language: its words, sentences and word lists."""

@@ -1,0 +1,1 @@
+"""From tokens to scored candidates: spans, their nearest concepts, and probabilities."""

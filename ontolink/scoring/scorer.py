@@ -1,0 +1,131 @@
+"""The small models that turn features into log odds, and their file."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from ontolink.errors import OntologyError
+from ontolink.files import DATA
+from ontolink.indexer.index import SCORER, Index
+from ontolink.scoring.features import FEATURES
+
+SHIPPED = DATA / SCORER
+_LISTED = " ".join(FEATURES)
+
+
+class Network(NamedTuple):
+    """A perceptron with two hidden layers. A row of weights is one unit's."""
+
+    w1: np.ndarray
+    b1: np.ndarray
+    w2: np.ndarray
+    b2: np.ndarray
+    w3: np.ndarray
+    b3: np.ndarray
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        """Log logits. A row's result does not depend on the other rows, as it might through BLAS."""
+        return _forward(features, *self)
+
+
+class Forest(NamedTuple):
+    """Boosted trees, each starting at one of `roots`.
+
+    A node's `feature` is -1 at a leaf, whose `value` is added to the log odds. Otherwise a row goes on to the next
+    node if that feature is at most `value`, and else to the node `right`.
+    """
+
+    roots: np.ndarray
+    feature: np.ndarray
+    value: np.ndarray
+    right: np.ndarray
+
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return _descend(features, *self)
+
+
+class Calibration(NamedTuple):
+    """The weights of log odds, of a note's brevity, and of a constant. Short notes are labelled more fully."""
+
+    weights: np.ndarray
+
+    def __call__(self, logits: np.ndarray, brevity: np.ndarray) -> np.ndarray:
+        return self.weights[0] * logits + self.weights[1] * brevity + self.weights[2]
+
+
+class Scorer(NamedTuple):
+    """Four questions. Networks answer those that are asked of very many rows, and trees those that decide.
+
+    Attributes:
+        gate: From a span's shape: is it worth a search?
+        match: From shape and agreement: does the span mean this concept?
+        final: From those and its rivals: is this the mention to report?
+        given: From shape and agreement: does a span that is known to be a mention mean this concept?
+        calibration: Turns the final answer into what held-out labels bear out.
+    """
+
+    gate: Network
+    match: Network
+    final: Forest
+    given: Forest
+    calibration: Calibration
+
+    @classmethod
+    def of(cls, index: Index) -> "Scorer":
+        """A trained index's own scorer, or else the one that ships."""
+        return cls.load(index.folder / SCORER if SCORER in index.manifest["files"] else SHIPPED)
+
+    @classmethod
+    def load(cls, path: Path) -> "Scorer":
+        with safe_open(path, "numpy") as file:
+            if (file.metadata() or {}).get("features", _LISTED) != _LISTED:
+                raise OntologyError(f"{path} was fitted on other features than this ontolink computes. Train it again.")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        kinds = cls.__annotations__.items()
+        return cls(*(kind(*(arrays[f"{name}.{part}"] for part in kind._fields)) for name, kind in kinds))
+
+    def save(self, path: Path) -> None:
+        models = self._asdict().items()
+        arrays = {f"{name}.{part}": array for name, model in models for part, array in model._asdict().items()}
+        save_file(arrays, path, {"features": _LISTED})
+
+
+@njit(cache=True, fastmath=True)
+def _forward(
+    features: np.ndarray, w1: np.ndarray, b1: np.ndarray, w2: np.ndarray, b2: np.ndarray, w3: np.ndarray, b3: np.ndarray
+) -> np.ndarray:
+    out = np.empty(len(features), np.float32)
+    hidden = np.empty(len(w1), np.float32)
+    for r in range(len(features)):
+        for h in range(0, len(hidden), 4):  # four at a time, to read each feature once for them all
+            s0, s1, s2, s3 = b1[h], b1[h + 1], b1[h + 2], b1[h + 3]
+            for f in range(w1.shape[1]):
+                value = features[r, f]
+                s0, s1 = s0 + w1[h, f] * value, s1 + w1[h + 1, f] * value
+                s2, s3 = s2 + w1[h + 2, f] * value, s3 + w1[h + 3, f] * value
+            hidden[h], hidden[h + 1], hidden[h + 2], hidden[h + 3] = max(s0, 0), max(s1, 0), max(s2, 0), max(s3, 0)
+        total = b3[0]
+        for h in range(len(w2)):
+            value = b2[h]
+            for f in range(len(hidden)):
+                value += w2[h, f] * hidden[f]
+            total += w3[h] * max(value, np.float32(0))
+        out[r] = total
+    return out
+
+
+@njit(cache=True)
+def _descend(
+    features: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    out = np.zeros(len(features), np.float32)
+    for r in range(len(features)):
+        for node in roots:
+            while feature[node] >= 0:
+                node = node + 1 if features[r, feature[node]] <= value[node] else right[node]
+            out[r] += value[node]
+    return out

@@ -1,0 +1,1 @@
+"""From the characters of notes to tokens, and back."""

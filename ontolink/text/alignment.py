@@ -1,0 +1,42 @@
+"""Spans that someone else marked, as lists of token positions."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ontolink.arrays import Ragged, ragged
+from ontolink.records import Span
+from ontolink.text.tokens import Tokens
+
+MOST_WORDS = 64
+"""Words of one given span that count."""
+
+
+def members_of(tokens: Tokens, marked: Sequence[tuple[int, Sequence[Span]]]) -> Ragged:
+    """For each pair of a note's position and spans in it, the tokens that the spans touch. There may be none."""
+    base = tokens.note.astype(np.int64) << 32
+    pieces = np.array([((note << 32) + a, (note << 32) + b) for note, spans in marked for a, b in spans], np.int64)
+    pieces = pieces.reshape(-1, 2)
+    firsts = np.searchsorted(base + tokens.end, pieces[:, 0], side="right")
+    lasts = np.minimum(np.searchsorted(base + tokens.start, pieces[:, 1]), firsts + MOST_WORDS)
+    ranges = map(range, firsts.tolist(), np.where(pieces[:, 0] < pieces[:, 1], lasts, 0).tolist())
+    return ragged([sorted({at for _ in spans for at in next(ranges)})[:MOST_WORDS] for _, spans in marked])
+
+
+def notes_of(tokens: Tokens, members: Ragged) -> np.ndarray:
+    """The position of the note that each list, which must not be empty, lies in."""
+    return tokens.note[members.items[members.offsets[:-1]]]
+
+
+def spans_of(tokens: Tokens, members: Ragged) -> list[tuple[Span, ...]]:
+    """The reverse: each list's stretches of neighbouring tokens, as code points."""
+    offsets, items = members
+    opens = np.ones(len(items), bool)
+    opens[1:] = (np.diff(items) != 1) & (tokens.start[items[1:]] >= tokens.end[items[:-1]])
+    opens[offsets[:-1]] = True
+    firsts = np.flatnonzero(opens)
+    lasts = np.append(firsts[1:], len(items))[: len(firsts)] - 1
+    pieces = list(zip(tokens.start[items[firsts]].tolist(), tokens.end[items[lasts]].tolist(), strict=True))
+    bounds = np.searchsorted(firsts, offsets).tolist()
+    return [tuple(pieces[a:b]) for a, b in pairwise(bounds)]
