@@ -1,7 +1,8 @@
 """The plain records that go into and come out of the linker."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any, Literal
 
 Span = tuple[int, int]
 """Code points into the note as it was given, end exclusive."""
@@ -33,6 +34,9 @@ class Mention:
     `text` is the note's slices at `spans`, joined by a space. A gold label for a whole note has no spans.
     `concept_id` is None where a given span matches nothing. `cue` is the span of the words that set the status, and
     `subject_cue` of those that set the subject. `decided_by` is "scorer", "model" or "measurement".
+
+    Two fields belong to gold labels alone, and are not written in results: `also_ok` lists other concepts that are
+    right too, and an `optional` label may be left out.
     """
 
     concept_id: str | None
@@ -46,6 +50,17 @@ class Mention:
     subject_cue: Span | None = None
     decided_by: str | None = None
     candidates: tuple[Candidate, ...] = ()
+    also_ok: tuple[str, ...] = ()
+    optional: bool = False
+
+
+RESULT_FIELDS = tuple(field.name for field in fields(Mention) if field.name not in ("also_ok", "optional"))
+_result_values = attrgetter(*RESULT_FIELDS)
+
+
+def result_record(mention: Mention) -> dict[str, Any]:
+    """The fields of a mention that results hold."""
+    return dict(zip(RESULT_FIELDS, _result_values(mention), strict=True))
 
 
 @dataclass(frozen=True, slots=True)

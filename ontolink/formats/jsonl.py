@@ -13,7 +13,7 @@ from ontolink.formats import labels
 from ontolink.formats.columns import check_columns, find_columns
 from ontolink.formats.source import MAX_LINE_CHARS, NAME_THE_ENCODING, TOO_LONG, BadNote, Source
 from ontolink.formats.target import WriteOptions
-from ontolink.records import Candidate, Mention, Note
+from ontolink.records import Candidate, Mention, Note, result_record
 
 # Programs that split on every Unicode line end would break a record at these.
 _LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
@@ -22,7 +22,8 @@ _ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumP
 
 def note_to_json(note: Note, keep_text: bool = False) -> dict[str, Any]:
     text = {"text": note.text} if keep_text else {}
-    return {"id": note.id, **text, "mentions": msgspec.json.decode(_ENCODER.encode(note.mentions))}
+    mentions = _ENCODER.encode([result_record(mention) for mention in note.mentions])
+    return {"id": note.id, **text, "mentions": msgspec.json.decode(mentions)}
 
 
 def note_from_json(record: dict[str, Any]) -> Note:
@@ -50,9 +51,15 @@ def _mentions(records: Any, text: str | None) -> Iterator[Mention]:
                 subject_cue=_span(fields["subject_cue"]) if "subject_cue" in fields else None,
                 decided_by=fields.get("decided_by"),
                 candidates=tuple(map(_candidate, fields.get("candidates", ()))),
+                also_ok=_concept_ids(fields.get("also_ok", [])),
+                optional=msgspec.convert(fields.get("optional", False), bool),
             )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise InputError('"mentions" is not a list like [{"concept_id": "HP:0001250", "spans": [[3, 11]]}]') from None
+
+
+def _concept_ids(values: Any) -> tuple[str, ...]:
+    return tuple(filter(None, map(labels.concept_id, msgspec.convert(values, list[str]))))
 
 
 def _candidate(record: dict[str, Any]) -> Candidate:

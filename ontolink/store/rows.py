@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ontolink.records import Mention, Note, text_at
+from ontolink.records import Mention, Note, result_record, text_at
 
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars and arrays
 
@@ -111,7 +111,7 @@ def pack(
             "sha256": note.sha256,
             "chars": note.chars,
             "text": note.text if keep_text else None,
-            "mentions": note.mentions,
+            "mentions": [result_record(mention) for mention in note.mentions],
         }
         for index, note in enumerate(stored, first_note)
     ]
