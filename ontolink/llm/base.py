@@ -14,6 +14,24 @@ class Question:
     options: tuple[str, ...]
 
 
+READINGS = ("present", "absent", "uncertain", "hypothetical", "someone else", "not meant")
+"""What a text can say of a concept. The first four are said of the patient."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """What does the text say of the concept `label` at `mention`? The answer is one of `READINGS`.
+
+    `before`, `mention` and `after` follow one another in the note, under `heading`, which may be empty.
+    """
+
+    heading: str
+    before: str
+    mention: str
+    after: str
+    label: str
+
+
 class Model(Protocol):
     """A language model that can be held to a grammar. A failure is a ModelError, never another method."""
 
