@@ -46,7 +46,7 @@ def test_cues_point_at_their_words():
     assert text[slice(*gout.cue)] == "not have"
     assert text[slice(*gout.subject_cue)] == "uncle"
     assert text[slice(*asthma.subject_cue)] == "Family history"
-    assert tics == Context("present", "patient", None, None)
+    assert tuple(tics) == ("present", "patient", None, None)
 
 
 def test_nothing_to_assess():

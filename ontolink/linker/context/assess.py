@@ -1,7 +1,9 @@
 """Puts the rules together for the mentions of one note."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, cast
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 from ontolink.language.sentences import Layout
 from ontolink.language.word_lists import ascii_words
@@ -10,7 +12,7 @@ from ontolink.linker.context.before import cue_before
 from ontolink.linker.context.checkboxes import FORM_ROLES, Verdict, form_answer
 from ontolink.linker.context.cues import AFTER, BEFORE, PEOPLE, SIGNS, load_cues
 from ontolink.linker.context.inside import cue_inside, is_neutral
-from ontolink.linker.context.sections import Section, Sections
+from ontolink.linker.context.sections import Section, Sections, labels
 from ontolink.linker.context.sentence import SEPARATORS, Sentence
 from ontolink.linker.context.subject import find_subject, refers_to, topic
 from ontolink.records import Span, Status, Subject
@@ -24,13 +26,30 @@ _PRONOUNS = ("he ", "she ")
 _MAX_PRONOUN_CHAIN = 4
 
 
-class Context(NamedTuple):
-    """A mention's status and subject, with the spans of the words that set them."""
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the words around a mention say of it. It unpacks to its first four fields.
+
+    Attributes:
+        cue, subject_cue: The words that set the status and the subject.
+        section: The name of its section, such as "family history".
+        heading: The nearest heading or lead-in above it, known or not.
+        named: Whether the words are no finding, but only part of a name, as of a test or a clinic.
+    """
 
     status: Status = "present"
     subject: Subject = "patient"
     cue: Span | None = None
     subject_cue: Span | None = None
+    section: str | None = None
+    heading: Span | None = None
+    named: bool = False
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self[:])
+
+    def __getitem__(self, at: int | slice) -> Any:
+        return (self.status, self.subject, self.cue, self.subject_cue)[at]
 
 
 _PLAIN = Context()
@@ -41,7 +60,7 @@ def assess(text: str, mentions: Sequence[tuple[Span, ...]]) -> list[Context]:
     if not mentions:
         return []
     reader = _Reader(text)
-    return [reader.context(spans) if spans else _PLAIN for spans in mentions]
+    return [reader.placed(spans) if spans else _PLAIN for spans in mentions]
 
 
 class _Reader:
@@ -50,10 +69,16 @@ class _Reader:
     def __init__(self, text: str) -> None:
         self._layout = Layout(text)
         self._sections = Sections(self._layout)
+        self._labels = labels(self._layout)
         self._lexicon = load_cues()
         self._words = ascii_words(self._layout.folded)
         self._sentences: dict[Span, Sentence | None] = {}
         self._plain: set[int] = set()  # sentences without a cue and outside every section
+
+    def placed(self, spans: tuple[Span, ...]) -> Context:
+        at = bisect_right(self._labels, max(spans)[0], key=lambda label: label[0][1])
+        heading, section = self._labels[at - 1] if at else (None, None)
+        return replace(self.context(spans), section=section, heading=heading, named=section in ("copies", "signature"))
 
     def context(self, spans: tuple[Span, ...]) -> Context:
         start, end = max(spans)

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ontolink.language.sentences import Layout
-from ontolink.language.word_lists import TOKEN, Roles, read_phrases
-from ontolink.linker.context.cues import load_cues
+from ontolink.language.word_lists import TOKEN, Roles, read_phrases, read_sections
+from ontolink.linker.context.cues import STATUSES, load_cues
 from ontolink.records import Span
 
 _MARKUP = r"(?:[#*=\[ ]|\d{1,2}[.)] )*"
@@ -27,8 +27,37 @@ class Section(NamedTuple):
 
 
 @cache
+def _titles() -> dict[str, Roles]:
+    return read_phrases("english/headings.txt")
+
+
+@cache
+def section_names() -> tuple[str, ...]:
+    """The name of every kind of section."""
+    return tuple(title.split()[0].replace("-", " ") for title, _ in read_sections("english/headings.txt"))
+
+
+def section_name(heading: str) -> str | None:
+    """The name of the section under a heading as someone typed it, such as "FHx:". None if it is not known."""
+    phrase = _phrase(heading.lower().strip(" :#*"))
+    roles = _titles().get(phrase, frozenset())
+    return next((name for name in section_names() if name.replace(" ", "-") in roles or _phrase(name) == phrase), None)
+
+
+def labels(layout: Layout) -> list[tuple[Span, str | None]]:
+    """Each heading of a note, with the name of the section that goes on after it."""
+    found: list[tuple[Span, str | None]] = []
+    for start in layout.starts[:-1]:
+        label = _LABEL.match(layout.folded, start, start + 80)
+        if label and ((name := section_name(label[1])) or label[2] == ":"):
+            found.append((label.span(1), name or (found[-1][1] if found else None)))
+    return found
+
+
+@cache
 def _headings() -> tuple[dict[str, Roles], frozenset[str]]:
-    headings = read_phrases("english/headings.txt")
+    kinds = {"family", *STATUSES}
+    headings = {phrase: roles & kinds or frozenset({"plain"}) for phrase, roles in _titles().items()}
     return headings, frozenset(phrase.split()[0] for phrase, kinds in headings.items() if "plain" not in kinds)
 
 
