@@ -67,7 +67,7 @@ def server():
     def write(prompt, pattern):
         if pattern:
             return "TOY:0000006"
-        if asked := re.search(r'(?:Finding: |What is the ID of ")(.*)', prompt):
+        if asked := re.search(r'(?:has for|What is the ID of) "(.*)', prompt):
             finding = asked[1].lower()
             known = {"ataxia": "TOY:0000006", "tremor": "It is TOY:0004242."}
             return next((answer for word, answer in known.items() if word in finding), "Poor <u>Zebedee</u>!")

@@ -55,11 +55,10 @@ class Bench:
         kind: str = "experiment",
         gold: Sequence[Note] | None = None,
         trained_ids: Collection[str] = (),
-        copied: Collection[str] = (),
     ) -> Run:
         """Link, score and store. The first run of a task is the one that later ones are tested against.
 
-        `gold` replaces the experiment's notes with altered ones. `copied` are the IDs of the prompts' examples.
+        `gold` replaces the experiment's notes with altered ones.
         """
         wanted, given = self.wanted(task, gold), task == "spans"
         start = time.perf_counter()
@@ -71,7 +70,7 @@ class Bench:
             wanted, predicted, self.rules, given_spans=given, similarity=similarity, trained_ids=trained_ids
         )
         scores["hallucination"] = profile(wanted, predicted, self.rules, self._reader, self._frequencies)
-        scores["answers"] = _answer_counts(outcome, copied)
+        scores["answers"] = _answer_counts(outcome)
         if gold is None and task not in self._references:
             self._references[task] = setting, predicted
         elif gold is None:
@@ -131,7 +130,7 @@ def _with_gold_status(gold: Sequence[Note], predicted: Sequence[Note]) -> list[N
     ]
 
 
-def _answer_counts(outcome: Outcome, copied: Collection[str]) -> dict[str, int] | None:
+def _answer_counts(outcome: Outcome) -> dict[str, int] | None:
     if not outcome.answers:
         return None
     return {
@@ -139,5 +138,5 @@ def _answer_counts(outcome: Outcome, copied: Collection[str]) -> dict[str, int] 
         "unparsable": sum(not answer.parsed for answer in outcome.answers),
         "bad_lines": sum(answer.bad_lines for answer in outcome.answers),
         "not_in_note": sum(not mention.spans for note in outcome.notes for mention in note.mentions),
-        "copied_example": sum(written in copied for answer in outcome.answers for written in answer.ids),
+        "copied_example": 0,  # No prompt has an example ID now. Programs that read earlier runs expect the field.
     }

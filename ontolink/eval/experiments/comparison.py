@@ -21,7 +21,6 @@ def run_settings(bench: Bench, methods: Methods, settings: Sequence[str], tasks:
     """Each run as soon as it is stored."""
     for setting in [*(name for name in _OURS if name in settings), *(name for name in settings if name not in _OURS)]:
         prompted = setting not in _OURS
-        shows_example = prompted and setting != "rag"
         for task in tasks:
             if task in SETTINGS[setting].tasks:
                 yield bench.run(
@@ -30,7 +29,6 @@ def run_settings(bench: Bench, methods: Methods, settings: Sequence[str], tasks:
                     partial(methods.run, setting),
                     partial(methods.describe, setting),
                     trained_ids=() if prompted else bench.index.trained_ids,
-                    copied=[example.id for example in methods.baselines.prompts.examples] if shows_example else (),
                 )
 
 

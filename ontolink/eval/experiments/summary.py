@@ -79,7 +79,7 @@ def _honesty(scores: dict[str, Any]) -> dict[str, Any]:
         "invented": share(profile["micro"]) if profile["ids"] else None,
         "invented, macro": share(profile["macro"]) if profile["ids"] else None,
         "unparsable": answers and f"{answers['unparsable']} of {answers['n']}",
-        "copied example": answers and answers["copied_example"],
+        "copied example": (answers and answers["copied_example"]) or None,
     }
 
 

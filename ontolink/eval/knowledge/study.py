@@ -55,7 +55,7 @@ def run_study(
 ) -> dict[str, Any]:
     """The results for these concepts. `counts` are the sources of familiarity. Answers and the adapter are cached."""
     terms = [index.ontology.concepts[concept_id] for concept_id in ids]
-    prober, tokenize = Prober(index.ontology), _tokenizer(plan.weights)
+    prober, tokenize = Prober(index), _tokenizer(plan.weights)
     ours = _link_labels(index, terms)
     say(f"asking about {len(terms):,} terms, once greedily and {plan.samples} times by sampling")
     with closing(open_model(plan.model)) as model:
