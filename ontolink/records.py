@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 Span = tuple[int, int]
 """Code points into the note as it was given, end exclusive."""
 
 Status = Literal["present", "absent", "uncertain", "hypothetical"]
 Subject = Literal["patient", "family", "other"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 
 MAX_NOTE_CHARS = 10_000_000
 

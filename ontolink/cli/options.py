@@ -21,6 +21,15 @@ def probability(text: str) -> float:
     return value
 
 
+def phrases(text: str) -> list[str]:
+    if not text.startswith("@"):
+        return [text]
+    try:
+        return [line for line in Path(text[1:]).read_text("utf-8-sig").splitlines() if line.strip()]
+    except (OSError, UnicodeError) as error:
+        raise argparse.ArgumentTypeError(f"cannot read {text[1:]} as UTF-8 text ({type(error).__name__})") from None
+
+
 def add_index_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--index", metavar="DIR", help="an index folder (default: HPO, built on first use)")
 
@@ -57,6 +66,21 @@ def add_linker_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--threshold", type=probability, metavar="P", help="the least score to report (default: the index's own)"
+    )
+    group.add_argument(
+        "--never-link",
+        action="extend",
+        type=phrases,
+        metavar="PHRASE|@FILE",
+        help="link nothing within this phrase, or within those on the lines of a file; may be repeated",
+    )
+    group.add_argument(
+        "--skip-section",
+        action="extend",
+        type=phrases,
+        dest="skip_sections",
+        metavar="HEADING|@FILE",
+        help="link nothing in sections with this heading; may be repeated",
     )
 
 

@@ -171,7 +171,9 @@ def _wrapped(text: np.ndarray, kinds: np.ndarray, mark: int, start: int, rules: 
         seen, punctuated = seen | kinds[at], punctuated or text[at] in (_DOT, _COMMA)
     opening = _back(kinds, last, _LETTER | _DIGIT)
     word, before = _key(text, opening, last), _back(kinds, opening, _SPACE)
-    if kinds[last - 1] & _OPEN or (_among(rules.open_ends, word) and not (before > first and kinds[before - 1] & _ASKS)):
+    if kinds[last - 1] & _OPEN or (
+        _among(rules.open_ends, word) and not (before > first and kinds[before - 1] & _ASKS)
+    ):
         # In a table, "no" is the row's answer.
         titled = kinds[start] & _UPPER and not (start + 1 < len(text) and kinds[start + 1] & _UPPER)
         return not (titled and opening > first and _among(rules.lone_answers, word))
@@ -192,7 +194,12 @@ def _is_item(text: np.ndarray, kinds: np.ndarray, start: int) -> bool:
     """Whether a line opens with a bullet, a number, a box or a label."""
     digits = start + (text[start] == _LEFT)
     after = _skip(kinds, digits, _DIGIT)
-    if 0 < after - digits <= 2 and after + 1 < len(text) and text[after] in (_DOT, _RIGHT) and kinds[after + 1] & _SPACE:
+    if (
+        0 < after - digits <= 2
+        and after + 1 < len(text)
+        and text[after] in (_DOT, _RIGHT)
+        and kinds[after + 1] & _SPACE
+    ):
         return True
     for at in range(start, min(start + _LONGEST_LABEL + 1, len(text))):
         if (text[at] == _COLON and at > start) or (text[at] == _RIGHT and digits > start and at <= digits + 1):

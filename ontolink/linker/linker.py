@@ -12,12 +12,13 @@ import numpy as np
 from ontolink import __version__
 from ontolink.errors import InputError
 from ontolink.indexer.default import open_index
+from ontolink.linker.assessment import LEAST_ASSESSED, Assessment
 from ontolink.linker.checks import MAX_SEARCH_RESULTS, checked_note, checked_phrase
-from ontolink.linker.measurements import load_rules
 from ontolink.linker.mentions import found_mentions, given_mentions
 from ontolink.linker.models import model_for
 from ontolink.linker.nested import nested_rows
 from ontolink.linker.settings import Settings
+from ontolink.linker.statements import Statements
 from ontolink.linker.warmup import compile_in_background
 from ontolink.llm.base import Model
 from ontolink.llm.extraction import propose_spans
@@ -59,11 +60,14 @@ class Linker:
         self._cascade = Cascade(
             self.index, self.settings.k, self.settings.spelling, self.settings.fast, self.settings.nested
         )
-        self._rules = load_rules(self.index.manifest["ontology"])
         self._lock = threading.RLock()
         self._reliabilities: dict[str, Reliability] = {}
         self.model = opened or model_for(self.settings, self.index, self.notices)
         self._own_model = None if opened else self.model
+        self._statements = Statements(self.index, self.settings.never_link)
+        self._assessment = Assessment(
+            0 if self.model or self.settings.nested else LEAST_ASSESSED, self.settings.skip_sections
+        )
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -157,10 +161,10 @@ class Linker:
 
     def _scored(self, notes: Sequence[Note], given_spans: bool) -> ScoredBatch:
         if given_spans:
-            return self._cascade.score_given(notes)
+            return self._assessment(self._cascade.score_given(notes))
         extracts = self.settings.extract
         proposed = [propose_spans(self.model, note.text) for note in notes] if self.model and extracts else []
-        return self._cascade.score(notes, self.threshold, proposed)
+        return self._assessment(self._statements(self._cascade.score(notes, self.threshold, proposed)))
 
     def _mentions(self, batch: ScoredBatch) -> list[list[Mention]]:
         rows = batch.resolve_overlaps()
@@ -168,7 +172,7 @@ class Linker:
             return given_mentions(batch, rows, self.settings.k)
         if self.settings.nested:
             rows = np.union1d(rows, nested_rows(batch, rows, self._cascade.scorer))
-        return found_mentions(batch, rows, self.settings.k, self._rules)
+        return found_mentions(batch, rows, self.settings.k)
 
 
 def _batches(notes: Iterable[Note], first_chars: int) -> Iterator[list[Note]]:

@@ -1,55 +1,104 @@
-"""Turn a batch's reported rows into mentions, with their context and measurements."""
+"""The last step: a batch's reported rows and its statements become mentions."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from ontolink.arrays import take
-from ontolink.linker.context import assess
-from ontolink.linker.measurements import MeasurementRules, find_measurements
-from ontolink.records import Candidate, Mention, Span, text_at
+from ontolink.linker.context import Context
+from ontolink.records import STATUSES, SUBJECTS, Candidate, Mention, Span, Status, Subject, text_at
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.text.alignment import spans_of
 
 
-class _Found(NamedTuple):
-    spans: tuple[Span, ...]
-    concept: int
-    score: float
-    decided_by: str = "scorer"
-    candidates: tuple[Candidate, ...] = ()
-
-
-def found_mentions(batch: ScoredBatch, rows: np.ndarray, k: int, rules: MeasurementRules | None) -> list[list[Mention]]:
-    """Each note's mentions, by their place in it: those of some rows of the batch, and the measurements."""
-    by_note: list[list[_Found]] = [[] for _ in batch.notes]
-    for note, found in zip(batch.tokens.note[batch.masks.first[rows]].tolist(), _found(batch, rows, k), strict=True):
-        by_note[note].append(found)
-    mentions = []
-    for note, founds in zip(batch.notes, by_note, strict=True):
-        if rules:
-            founds += _measured(batch, note.text, founds, rules)
-        mentions.append(_in_context(batch, note.text, sorted(founds, key=lambda found: found[:2])))
-    return mentions
+def found_mentions(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[list[Mention]]:
+    """Each note's mentions, by their place in it. A statement is left out if the words there gave the same concept."""
+    by_note: list[list[Mention]] = [[] for _ in batch.notes]
+    notes = batch.tokens.note[batch.masks.first[rows]].tolist()
+    places = list(zip(notes, spans_of(batch.tokens, take(batch.candidates.members, rows)), strict=True))
+    for note, mention in zip(notes, _mentions(batch, rows, places, k), strict=True):
+        by_note[note].append(mention)
+    stating = {statement.note for statement in batch.statements}
+    starts = {(note, m.concept_id, start) for note in stating for m in by_note[note] for start, _ in m.spans}
+    for note, spans, concept, score, decided_by, place in batch.statements:
+        concept_id, context = batch.index.ids[concept], batch.context.rules[place]
+        if not any((note, concept_id, at) in starts for start, end in spans for at in range(start, end)):
+            mention = _mention(batch, note, spans, concept, score, decided_by, context, context.status, context.subject)
+            by_note[note].append(mention)
+    return [sorted(mentions, key=lambda mention: (mention.spans, mention.concept_id)) for mentions in by_note]
 
 
 def given_mentions(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[list[Mention]]:
     """One mention for each that the notes came with, in order."""
-    assert batch.sources is not None
-    linked = dict(zip(batch.sources[batch.candidates.span[rows]].tolist(), _found(batch, rows, k), strict=True))
-    mentions, source = [], 0
-    for note in batch.notes:
-        founds = [
-            linked.get(source + at, _Found((), -1, 0.0))._replace(spans=tuple(mention.spans))
-            for at, mention in enumerate(note.mentions)
-        ]
-        mentions.append(_in_context(batch, note.text, founds))
-        source += len(founds)
-    return mentions
+    places = [(at, tuple(mention.spans)) for at, note in enumerate(batch.notes) for mention in note.mentions]
+    sources = batch.context.place[rows].tolist()
+    linked = dict(zip(sources, _mentions(batch, rows, [places[source] for source in sources], k), strict=True))
+    by_note: list[list[Mention]] = [[] for _ in batch.notes]
+    for source, ((note, spans), context) in enumerate(zip(places, batch.context.rules, strict=True)):
+        unlinked = batch, note, spans, -1, 0.0, "scorer", context, context.status, context.subject
+        by_note[note].append(linked.get(source) or _mention(*unlinked))
+    return by_note
 
 
-def _found(batch: ScoredBatch, rows: np.ndarray, k: int) -> Iterable[_Found]:
+def _mentions(
+    batch: ScoredBatch, rows: np.ndarray, places: list[tuple[int, tuple[Span, ...]]], k: int
+) -> Iterator[Mention]:
+    context = batch.context
+    columns = (
+        batch.masks.concept[rows],
+        batch.score[rows].round(4),
+        np.where(batch.decided_by_model[rows], "model", "scorer"),
+        context.place[rows],
+        context.status[rows].argmax(axis=1),
+        context.subject[rows].argmax(axis=1),
+    )
+    for (note, spans), candidates, concept, score, by, place, status, subject in zip(
+        places, _candidates(batch, rows, k), *(column.tolist() for column in columns), strict=True
+    ):
+        yield _mention(
+            batch,
+            note,
+            spans,
+            concept,
+            score,
+            by,
+            context.rules[place],
+            STATUSES[status],
+            SUBJECTS[subject],
+            candidates,
+        )
+
+
+def _mention(
+    batch: ScoredBatch,
+    note: int,
+    spans: tuple[Span, ...],
+    concept: int,
+    score: float,
+    decided_by: str,
+    rules: Context,
+    status: Status,
+    subject: Subject,
+    candidates: tuple[Candidate, ...] = (),
+) -> Mention:
+    """A cue is given only where the rules' verdict stands."""
+    return Mention(
+        concept_id=batch.index.ids[concept] if concept >= 0 else None,
+        label=batch.index.labels[concept] if concept >= 0 else None,
+        spans=spans,
+        text=text_at(batch.notes[note].text, spans),
+        status=status,
+        subject=subject,
+        score=score,
+        cue=rules.cue if status == rules.status else None,
+        subject_cue=rules.subject_cue if subject == rules.subject else None,
+        decided_by=decided_by,
+        candidates=candidates,
+    )
+
+
+def _candidates(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[tuple[Candidate, ...]]:
+    """The `k` likeliest concepts of each row's span."""
     index, spans = batch.index, batch.candidates.span[rows]
     shown = np.flatnonzero(np.isin(batch.candidates.span, spans))
     shown = shown[np.lexsort((-batch.score[shown], batch.candidates.span[shown]))]
@@ -60,38 +109,6 @@ def _found(batch: ScoredBatch, rows: np.ndarray, k: int) -> Iterable[_Found]:
         for concept, name, score in zip(*(column.tolist() for column in columns), strict=True)
     ]
     firsts, lasts = (np.searchsorted(batch.candidates.span[shown], spans, side) for side in ("left", "right"))
-    return map(
-        _Found,
-        spans_of(batch.tokens, take(batch.candidates.members, rows)),
-        batch.masks.concept[rows].tolist(),
-        batch.score[rows].round(4).tolist(),
-        np.where(batch.decided_by_model[rows], "model", "scorer").tolist(),
-        [tuple(candidates[a:b]) for a, b in zip(firsts.tolist(), np.minimum(lasts, firsts + k).tolist(), strict=True)],
-    )
-
-
-def _measured(batch: ScoredBatch, text: str, founds: Sequence[_Found], rules: MeasurementRules) -> list[_Found]:
-    """Findings that a measurement gives, unless the words at that place already gave the same."""
-    measurements = find_measurements(text, rules)
-    starts = {(found.concept, start) for found in founds for start, _ in found.spans} if measurements else ()
-    numbers = batch.index.numbers if measurements else {}
     return [
-        _Found(spans, numbers[concept_id], score, "measurement")
-        for concept_id, spans, score in measurements
-        if concept_id in numbers and score >= batch.threshold
-        if not any((numbers[concept_id], at) in starts for start, end in spans for at in range(start, end))
+        tuple(candidates[a:b]) for a, b in zip(firsts.tolist(), np.minimum(lasts, firsts + k).tolist(), strict=True)
     ]
-
-
-def _in_context(batch: ScoredBatch, text: str, founds: Sequence[_Found]) -> list[Mention]:
-    ids, labels = batch.index.ids, batch.index.labels
-    contexts = assess(text, [found.spans for found in founds])
-    mentions = []
-    for (spans, concept, score, decided_by, candidates), context in zip(founds, contexts, strict=True):
-        concept_id, label = (ids[concept], labels[concept]) if concept >= 0 else (None, None)
-        status, subject, cue, subject_cue = context
-        phrase = text_at(text, spans)
-        mentions.append(
-            Mention(concept_id, label, spans, phrase, status, subject, score, cue, subject_cue, decided_by, candidates)
-        )
-    return mentions

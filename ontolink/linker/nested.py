@@ -25,7 +25,9 @@ def nested_rows(batch: ScoredBatch, reported: np.ndarray, scorer: Scorer) -> np.
     spelled = (
         pairs.features[:, [COLUMN["span_weakest"], COLUMN["name_weakest"]]].min(axis=1) > SUBSTITUTE_LIKENESS - 0.01
     )
-    rows = np.flatnonzero(spelled & pairs.unbroken() & (batch.index.tables.name_kind[pairs.name] != Kind.DEFINITION))
+    rows = np.flatnonzero(
+        spelled & (batch.score > 0) & pairs.unbroken() & (batch.index.tables.name_kind[pairs.name] != Kind.DEFINITION)
+    )
     meant = sigmoid(scorer.given(pairs.features[rows]))
     alone = _EVERY_TERM * batch.score[rows] / (1 + (_EVERY_TERM - 1) * batch.score[rows])
 

@@ -22,6 +22,8 @@ class Settings:
         k: How many candidates a mention has, and the model sees.
         spelling: How misspelt words are repaired: "auto", "edit", "tblat", "both" or "none".
         threshold: The least score to report. None is the index's own.
+        never_link: Phrases within which nothing is linked, in any case.
+        skip_sections: Headings of sections in which nothing is linked.
     """
 
     index: str | None = None
@@ -33,8 +35,13 @@ class Settings:
     k: int = 5
     spelling: str = "auto"
     threshold: float | None = None
+    never_link: tuple[str, ...] = ()
+    skip_sections: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for name in ("never_link", "skip_sections"):  # any sequence will do, or one string
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         if not 1 <= self.k <= MAX_CANDIDATES:
             raise InputError(f"k must be from 1 to {MAX_CANDIDATES}")
         if self.ask not in ("unsure", "all"):

@@ -3,14 +3,46 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ontolink.indexer.index import Index
-from ontolink.records import Note
+from ontolink.records import Note, Span
 from ontolink.scoring.candidates import Candidates
 from ontolink.scoring.overlaps import Ancestry, SpanMasks, resolve_overlaps
 from ontolink.text.tokens import Tokens
+
+
+class Statement(NamedTuple):
+    """A finding that needs no search, such as a measured value. `place` is its position in `Contexts.rules`."""
+
+    note: int
+    spans: tuple[Span, ...]
+    concept: int
+    score: float
+    decided_by: str
+    place: int = -1
+
+
+class Contexts(NamedTuple):
+    """What the text says of each row of a batch, if its concept is meant.
+
+    Attributes:
+        status, subject: The probability of each of `STATUSES`, and of each of `SUBJECTS`.
+        heading: The span of the heading that it falls under, or an empty one.
+        place: Its position in `rules`, or -1 if it was too unlikely to be assessed.
+        rules: What the context rules found at each place.
+    """
+
+    status: np.ndarray
+    subject: np.ndarray
+    heading: np.ndarray
+    place: np.ndarray
+    rules: Sequence[Any]
+
+
+_UNASSESSED = Contexts(np.empty((0, 4)), np.empty((0, 3)), np.empty((0, 2), int), np.empty(0, int), ())
 
 
 @dataclass(frozen=True)
@@ -36,6 +68,8 @@ class ScoredBatch:
     decided_by_model: np.ndarray
     threshold: float
     sources: np.ndarray | None = None
+    statements: Sequence[Statement] = ()
+    context: Contexts = _UNASSESSED
 
     @cached_property
     def bounds(self) -> np.ndarray:

@@ -29,6 +29,12 @@ def notes_of(tokens: Tokens, members: Ragged) -> np.ndarray:
     return tokens.note[members.items[members.offsets[:-1]]]
 
 
+def extents_of(tokens: Tokens, first: np.ndarray, members: Ragged) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each list's note, and the code points from its word `first` to the end of its last."""
+    last = members.items[members.offsets[1:] - 1]
+    return tokens.note[last].astype(np.int64), tokens.start[first], tokens.end[last]
+
+
 def spans_of(tokens: Tokens, members: Ragged) -> list[tuple[Span, ...]]:
     """The reverse: each list's stretches of neighbouring tokens, as code points."""
     offsets, items = members
