@@ -9,7 +9,7 @@ from ontolink.llm.base import Question
 PROMPT_VERSION = 1
 """Part of every model's name. Raise it when a prompt changes, so that cached answers and weights are not reused."""
 
-CHOICE_INSTRUCTION = "Which option does the mention mean in this sentence? Completion with its letter.\n"
+CHOICE_INSTRUCTION = "Which option does the mention mean in this sentence? Answer with its letter.\n"
 NONE_LABEL = "None of these"
 TEMPLATE_OPTIONS = {"enable_thinking": False}
 
