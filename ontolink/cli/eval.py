@@ -41,6 +41,11 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--root", metavar="ID", action="append", help="count only concepts below this one (default: the index's roots)"
     )
     parser.add_argument("--ontology", metavar="FILE", help="score predictions with this ontology, and need no index")
+    parser.add_argument(
+        "--list-errors",
+        action="store_true",
+        help="print each false, missed and reversed finding, with the note's words",
+    )
     parser.set_defaults(run=run)
 
 
@@ -48,11 +53,15 @@ def run(args: argparse.Namespace) -> int:
     from ontolink.eval.metrics import Rules, compare, evaluate
     from ontolink.eval.metrics.pairs import check_gold
     from ontolink.eval.similarity import label_cosines
-    from ontolink.eval.tables import score_tables
+    from ontolink.eval.tables import error_table, score_tables
     from ontolink.indexer.default import open_index
     from ontolink.indexer.profile import default_roots
     from ontolink.indexer.sources import read_ontology
 
+    if args.list_errors and (args.json or args.given_spans):
+        raise InputError(
+            "--list-errors prints a table for whole notes, so it goes with neither --json nor --given-spans."
+        )
     gold = gold_options.gold_from(args)
     predicted = _read(args, args.predictions, args.run_id, gold)
     rival = _read(args, args.against, args.against_run, gold)
@@ -78,10 +87,13 @@ def run(args: argparse.Namespace) -> int:
     for name, caution in _CAUTIONS.items():
         if scores[name]:
             say(f"{caution}: {scores[name]:,}")
+    if args.root and scores["patient_list"]:
+        say("--root does not narrow the list of what each patient has")
     if args.json:
         print(json.dumps(scores))
     else:
-        gold_options.print_tables(score_tables(scores))
+        listed = [error_table(gold, predicted, rules)] if args.list_errors else []
+        gold_options.print_tables([*score_tables(scores), *listed])
     return 0
 
 

@@ -64,7 +64,8 @@ def bench_from(args: argparse.Namespace) -> "Bench":
 
     check_report_path(args.report, [args.db, *args.gold])
     gold, index = gold_from(args), open_index(args.index)
-    rules = Rules(index.ontology, tuple(index.manifest["roots"]), args.count, strict=True)
+    # The baselines are not asked whose a finding is.
+    rules = Rules(index.ontology, tuple(index.manifest["roots"]), args.count, strict=True, subjects=False)
     check_gold(gold, rules)
     source = {"paths": [str(path.resolve()) for path in args.gold], "options": options.input_options_from(args)}
     return Bench(args.name or args.gold[0].stem, gold, index, rules, Store(args.db), args.keep_text, source)

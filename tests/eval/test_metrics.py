@@ -144,7 +144,7 @@ def test_each_kind_of_error(rules):
     }
     gold, predicted = (notes(*side) for side in zip(*cases.values(), strict=True))
     errors = evaluate(gold, predicted, rules)["errors"]
-    assert errors["kinds"] == dict.fromkeys(cases, 1)
+    assert errors["kinds"] == dict.fromkeys(cases, 1) | {"wrong_subject": 0}
     assert errors["path_length"] == {"1": 2, "2": 3, "5": 1}
     assert errors["depth_difference"] == {"-3": 1, "-2": 1, "-1": 1, "0": 1, "1": 1, "2": 1}
     assert errors["status"] == {"absent": {"present": 1}}
@@ -193,7 +193,7 @@ mentions = st.lists(
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(mentions, mentions)
 def test_iou_equals_that_of_sets_of_characters_and_stricter_measures_find_less(tree, gold, predicted):
-    pair = pair_up(*notes(gold, predicted), Rules(tree))
+    (pair,) = pair_up(notes(gold), notes(predicted), Rules(tree))
     painted = [{i: m.concept_id for m in side for i in range(*m.spans[0])} for side in (gold, predicted)]
     shares = []
     for concept in {*painted[0].values(), *painted[1].values()}:

@@ -10,12 +10,12 @@ from ontolink.records import Mention
 
 ERROR_KINDS = (
     *("parent", "ancestor", "child", "descendant", "sibling", "unrelated"),
-    *("invalid_id", "wrong_status", "wrong_span", "missed", "spurious"),
+    *("invalid_id", "wrong_status", "wrong_subject", "wrong_span", "missed", "spurious"),
 )
 
 
 def breakdown(pairs: Sequence[Pair], rules: Rules, trained_ids: Collection[str] = ()) -> dict[str, Any]:
-    """Errors by kind, distances of wrong concepts, recall by group of gold mentions, and confusions of status."""
+    """Errors by kind, distances of wrong concepts, recall by group of gold mentions, and confusions of context."""
     hierarchy, is_live = rules.hierarchy, rules.ontology.is_live
     kinds = dict.fromkeys(ERROR_KINDS, 0)
     paths: Counter[int] = Counter()
@@ -43,7 +43,8 @@ def breakdown(pairs: Sequence[Pair], rules: Rules, trained_ids: Collection[str] 
         "by_depth": rates(depths, "recall"),
         "by_shape": rates(shapes, "recall"),
         "by_training": rates(seen, "recall"),
-        "status": _statuses(pairs),
+        "status": _confusions(pairs, "status"),
+        "subject": _confusions(pairs, "subject") if pairs[0].subjects else {},
     }
 
 
@@ -66,10 +67,13 @@ def _errors(pair: Pair, paired: dict[int, int]) -> Iterator[tuple[str, str, str]
                 left.remove(place)
                 yield "wrong_status", "", ""
     places, alike = Places(pair.predicted), by_concept(pair.predicted)
-    for kind in ("wrong_concept", "wrong_span"):
+    for kind in ("wrong_subject", "wrong_concept", "wrong_span"):
         for place in sorted(missed):
             gold = pair.gold[place]
             rivals = places.overlapping(gold.spans) if kind == "wrong_concept" else alike[gold.concept_id]
+            if kind == "wrong_subject":
+                rivals = [other for other in rivals if _together(gold, pair.predicted[other])]
+                rivals = [other for other in rivals if pair.finding(gold) != pair.finding(pair.predicted[other])]
             if (rival := next((other for other in rivals if other in extra), None)) is not None:
                 missed.remove(place)
                 extra.remove(rival)
@@ -78,15 +82,18 @@ def _errors(pair: Pair, paired: dict[int, int]) -> Iterator[tuple[str, str, str]
     yield from (("spurious", "", concept_of(pair.predicted[place])) for place in extra)
 
 
+def _together(first: Mention, second: Mention) -> bool:
+    return not first.spans or not second.spans or overlap(first.spans, second.spans)
+
+
 def _differ_in_presence(first: Mention, second: Mention) -> bool:
-    together = not first.spans or not second.spans or overlap(first.spans, second.spans)
-    return together and (first.status == "absent") != (second.status == "absent")
+    return _together(first, second) and (first.status == "absent") != (second.status == "absent")
 
 
-def _statuses(pairs: Sequence[Pair]) -> dict[str, dict[str, int]]:
-    """For mentions found with the right concept: gold status, then predicted status, then how often."""
+def _confusions(pairs: Sequence[Pair], field: str) -> dict[str, dict[str, int]]:
+    """For mentions found with the right concept: the gold's value of a field, the predicted one, and how often."""
     table: dict[str, Counter[str]] = defaultdict(Counter)
     for pair in pairs:
         for position, place in match(pair.every_gold, pair.every_predicted, overlap).items():
-            table[pair.every_gold[place].status][pair.every_predicted[position].status] += 1
-    return {status: dict(row) for status, row in sorted(table.items())}
+            table[getattr(pair.every_gold[place], field)][getattr(pair.every_predicted[position], field)] += 1
+    return {value: dict(row) for value, row in sorted(table.items())}

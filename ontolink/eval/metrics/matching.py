@@ -1,14 +1,15 @@
 """Pairing of mentions, and the counts behind every precision, recall and F1."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from ontolink.eval.metrics.pairs import Pair, not_absent
+from ontolink.eval.metrics.pairs import Pair, concept_of, not_absent
 from ontolink.records import MAX_NOTE_CHARS, Mention, Span
 
 Agree = Callable[[Sequence[Span], Sequence[Span]], bool]
+Key = Callable[[Mention], Hashable]
 
 _BLOCK = 256
 
@@ -52,21 +53,21 @@ def _blocks(spans: Sequence[Span]) -> list[int]:
     return [block for start, end in spans for block in range(start // _BLOCK, min(end, MAX_NOTE_CHARS) // _BLOCK + 1)]
 
 
-def by_concept(mentions: Sequence[Mention]) -> defaultdict[str | None, list[int]]:
+def by_concept(mentions: Sequence[Mention], key: Key = concept_of) -> defaultdict[Hashable, list[int]]:
     """The positions of each concept's mentions."""
     places = defaultdict(list)
     for place, mention in enumerate(mentions):
-        places[mention.concept_id].append(place)
+        places[key(mention)].append(place)
     return places
 
 
-def match(gold: Sequence[Mention], predicted: Sequence[Mention], agree: Agree) -> dict[int, int]:
+def match(gold: Sequence[Mention], predicted: Sequence[Mention], agree: Agree, key: Key = concept_of) -> dict[int, int]:
     """Each prediction's position, mapped to the first free gold mention of its concept whose spans agree."""
-    free, paired = by_concept(gold), {}
+    free, paired = by_concept(gold, key), {}
     for position, mention in enumerate(predicted):
-        for place in free[mention.concept_id]:
+        for place in free[key(mention)]:
             if agree(gold[place].spans, mention.spans):
-                free[mention.concept_id].remove(place)
+                free[key(mention)].remove(place)
                 paired[position] = place
                 break
     return paired
@@ -74,15 +75,15 @@ def match(gold: Sequence[Mention], predicted: Sequence[Mention], agree: Agree) -
 
 def hits(pair: Pair) -> dict[int, int]:
     """The right predictions: by overlap, or by concept alone where the gold labels the note as a whole."""
-    return match(pair.gold, pair.predicted, lambda gold, predicted: not gold or overlap(gold, predicted))
+    return match(pair.gold, pair.predicted, lambda gold, predicted: not gold or overlap(gold, predicted), pair.finding)
 
 
 def tally(pair: Pair) -> list[tuple[int, int, int]]:
     """Hits, predictions and gold mentions of one note, for each of `MEASURES`."""
-    wanted, given = ({mention.concept_id for mention in side} for side in (pair.gold, pair.predicted))
+    wanted, given = (set(map(pair.finding, side)) for side in (pair.gold, pair.predicted))
     rows = [(len(wanted & given), len(given), len(wanted))]
     for agree in (overlap, identical):
-        rows.append((len(match(pair.gold, pair.predicted, agree)), len(pair.predicted), len(pair.gold)))
+        rows.append((len(match(pair.gold, pair.predicted, agree, pair.finding)), len(pair.predicted), len(pair.gold)))
     # BioCreative scores abnormal findings only, and a right ID on a wrong span is a miss but no false positive.
     gold, predicted = not_absent(pair.gold), not_absent(pair.predicted)
     found = [len(match(gold, predicted, agree)) for agree in (anywhere, touch, identical)]

@@ -20,12 +20,14 @@ class Rules:
         roots: Only concepts below one of these count, on both sides. Empty is the whole ontology.
         count: "present" leaves absent mentions out on both sides; "all" keeps them.
         strict: Take predicted IDs as written: an old, unknown or out-of-scope ID is a false positive.
+        subjects: Where the gold says whose its findings are, the patient's never pairs with someone else's.
     """
 
     ontology: Ontology
     roots: tuple[str, ...] = ()
     count: Literal["present", "all"] = "present"
     strict: bool = False
+    subjects: bool = True
 
     def __post_init__(self) -> None:
         for root in self.roots:
@@ -42,14 +44,21 @@ class Rules:
         above = self.hierarchy.steps_up(concept_id) if self.ontology.is_live(concept_id) else {}
         return any(above.get(root) for root in self.roots)
 
-    def resolved(self, mentions: Iterable[Mention]) -> list[Mention]:
-        """The mentions in scope, whatever their status, each with today's ID."""
-        current = (
-            replace(mention, concept_id=self.ontology.resolve(mention.concept_id) or mention.concept_id)
+    def current(self, mentions: Iterable[Mention]) -> list[Mention]:
+        """The mentions that have a concept, with today's IDs."""
+
+        def today(concept_id: str) -> str:
+            return self.ontology.resolve(concept_id) or concept_id
+
+        return [
+            replace(mention, concept_id=today(mention.concept_id), also_ok=tuple(map(today, mention.also_ok)))
             for mention in mentions
             if mention.concept_id
-        )
-        return [mention for mention in current if self.in_scope(concept_of(mention))]
+        ]
+
+    def resolved(self, mentions: Iterable[Mention]) -> list[Mention]:
+        """The mentions in scope, whatever their status, each with today's ID."""
+        return [mention for mention in self.current(mentions) if self.in_scope(concept_of(mention))]
 
     def counted(self, mentions: Iterable[Mention]) -> list[Mention]:
         return list(mentions) if self.count == "all" else not_absent(mentions)
@@ -57,12 +66,20 @@ class Rules:
 
 @dataclass(frozen=True)
 class Pair:
-    """One note's gold and predicted mentions: those that count, and those of any status."""
+    """One note's gold and predicted mentions: those that count, and those of any status.
+
+    With `subjects`, it matters whether a finding is the patient's.
+    """
 
     gold: list[Mention]
     predicted: list[Mention]
     every_gold: list[Mention]
     every_predicted: list[Mention]
+    subjects: bool = False
+
+    def finding(self, mention: Mention) -> tuple[str | None, bool]:
+        """What two mentions must share to be paired."""
+        return mention.concept_id, self.subjects and mention.subject != "patient"
 
 
 def concept_of(mention: Mention) -> str:
@@ -94,7 +111,12 @@ def in_gold_order(gold: Sequence[Note], predicted: Sequence[Note]) -> list[Note]
     return [by_id.get(note.id) or Note(note.id, note.text) for note in gold]
 
 
-def pair_up(gold: Note, predicted: Note, rules: Rules) -> Pair:
-    wanted = rules.resolved(gold.mentions)
-    given = [m for m in predicted.mentions if m.concept_id] if rules.strict else rules.resolved(predicted.mentions)
-    return Pair(rules.counted(wanted), rules.counted(given), wanted, given)
+def pair_up(gold: Sequence[Note], predicted: Sequence[Note], rules: Rules) -> list[Pair]:
+    """A pair for each note. Gold in which every finding is the patient's is taken not to label subjects."""
+    subjects = rules.subjects and any(mention.subject != "patient" for note in gold for mention in note.mentions)
+    pairs = []
+    for labelled, linked in zip(gold, predicted, strict=True):
+        wanted = rules.resolved(labelled.mentions)
+        given = [m for m in linked.mentions if m.concept_id] if rules.strict else rules.resolved(linked.mentions)
+        pairs.append(Pair(rules.counted(wanted), rules.counted(given), wanted, given, subjects))
+    return pairs

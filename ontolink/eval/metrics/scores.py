@@ -10,6 +10,7 @@ from ontolink.eval.metrics.calibration import calibration
 from ontolink.eval.metrics.iou import CharacterIoU, Similarity
 from ontolink.eval.metrics.matching import MEASURES, f1, ratio, tally
 from ontolink.eval.metrics.pairs import Rules, in_gold_order, pair_up
+from ontolink.eval.metrics.patient_list import audit_counts, list_f1, list_scores
 from ontolink.eval.metrics.ranking import rank_counts, spans_were_given
 from ontolink.eval.metrics.resampling import Statistic, interval, paired_p, weighted
 from ontolink.records import Note
@@ -29,7 +30,7 @@ def evaluate(
     """The scores that `ontolink eval --json` prints. A part that does not apply is None."""
     gold_ids, predicted_ids = {note.id for note in gold}, {note.id for note in predicted}
     predicted = in_gold_order(gold, predicted)
-    pairs = [pair_up(wanted, given, rules) for wanted, given in zip(gold, predicted, strict=True)]
+    pairs = pair_up(gold, predicted, rules)
     measures = _precision_recall_f1(np.array([tally(pair) for pair in pairs]))
     iou = CharacterIoU(pairs, similarity)
     (plain, soft), (plain_range, soft_range) = iou.means(np.ones(len(pairs))), interval(iou.means, len(pairs))
@@ -39,6 +40,7 @@ def evaluate(
         "notes": len(gold),
         "count": rules.count,
         **{name: measures[name] for name in ("note", "mention", "exact")},
+        "patient_list": None if given_spans else list_scores(audit_counts(gold, predicted, rules)),
         "biocreative": {
             "normalization": measures["normalization"],
             "overlapping": measures["overlapping"],
@@ -62,8 +64,10 @@ def compare(
 ) -> dict[str, dict[str, Any]]:
     """By how much `first` beats `second` on the same notes, with an interval and a p-value for each measure."""
     runs = [in_gold_order(gold, run) for run in (first, second)]
-    tallies = [np.array([tally(pair_up(*notes, rules))[:3] for notes in zip(gold, run, strict=True)]) for run in runs]
+    tallies = [np.array([tally(pair)[:3] for pair in pair_up(gold, run, rules)]) for run in runs]
     result = _differences(tallies, f1, MEASURES[:3])
+    if not given_spans:
+        result |= _differences([audit_counts(gold, run, rules) for run in runs], list_f1, ["patient_list"])
     if given_spans or all(spans_were_given(gold, run) for run in runs):
         result |= _differences([rank_counts(gold, run, rules)[:, :2] for run in runs], _shares, ["accuracy"])
     return result

@@ -14,7 +14,7 @@ Named = Mapping[str, Run]
 
 _COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#5d3a9b", "#8c6d31", "#222222", "#999999", "#b5bd00"),
+    *("#5d3a9b", "#8c6d31", "#222222", "#999999", "#b5bd00", "#f2a7a0"),
 )
 _ID_COLOURS = ("#67001f", "#b2182b", "#d6604d", "#f4a582", "#9970ab", "#e66101", "#e6c229", "#b8c4ce", "#1b7837")
 
@@ -81,7 +81,7 @@ def plots(task: Task, runs: Named, names: Sequence[str]) -> list[Plot]:
 
 
 def bars(runs: Named) -> list[Bars]:
-    errors = {name: [run.metrics["errors"]["kinds"][kind] for kind in ERROR_KINDS] for name, run in runs.items()}
+    errors = {name: [run.metrics["errors"]["kinds"].get(kind, 0) for kind in ERROR_KINDS] for name, run in runs.items()}
     ids = {name: [run.metrics["hallucination"]["kinds"][kind]["n"] for kind in ID_KINDS] for name, run in runs.items()}
     return [
         Bars("Kinds of error", dict(zip(map(words, ERROR_KINDS), _COLOURS, strict=True)), errors),
