@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 from ontolink.indexer.ontology import Concept, Ontology
-from ontolink.indexer.profile import written_phrases
+from ontolink.indexer.profile import misleading_synonyms, written_phrases
 from ontolink.language.words import content_words, is_abbreviation, stem, wording_groups
 
 MAX_NAME_WORDS = 24
@@ -43,13 +43,13 @@ class Name(NamedTuple):
 def collect_names(ontology: Ontology, ids: Sequence[str], learned: Iterable[tuple[str, str]] = ()) -> list[Name]:
     """All names of the concepts `ids`, grouped by concept. `learned` holds pairs of an ID and a phrase."""
     extra: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
+    misleading = misleading_synonyms(ontology)
+    own = {c: list(_own(concept, misleading.get(c, ()))) for c, concept in ontology.concepts.items()}
     made = [(Kind.WRITTEN, *pair) for pair in written_phrases(ontology)]
-    made += [
-        (Kind.LOOSE, c, form) for c in ids for _, text in _own(ontology.concepts[c]) for form in _alternatives(text)
-    ]
+    made += [(Kind.LOOSE, c, form) for c in ids for _, text in own[c] for form in _alternatives(text)]
     wanted = {_bag(phrase) for _, _, phrase in made}
-    own = (text for concept in ontology.concepts.values() if not concept.obsolete for _, text in _own(concept))
-    taken = wanted.intersection(map(_bag, own))
+    live = (text for c, concept in ontology.concepts.items() if not concept.obsolete for _, text in own[c])
+    taken = wanted.intersection(map(_bag, live))
     for kind, concept_id, phrase in made:
         if _bag(phrase) not in taken:  # this release's own names come first
             extra[concept_id].append((kind, phrase))
@@ -60,7 +60,7 @@ def collect_names(ontology: Ontology, ids: Sequence[str], learned: Iterable[tupl
         concept = ontology.concepts[concept_id]
         definition = (Kind.DEFINITION, _SENTENCE_END.split(concept.definition, maxsplit=1)[0])
         seen: set[Words] = {()}
-        for kind, text in sorted([*_own(concept), *extra.get(concept_id, ()), definition]):
+        for kind, text in sorted([*own[concept_id], *extra.get(concept_id, ()), definition]):
             words = tuple(content_words(text)[:MAX_NAME_WORDS])
             if (key := tuple(sorted(words))) not in seen:
                 seen.add(key)
@@ -98,11 +98,12 @@ def by_concept(names: Iterable[Name]) -> list[list[Name]]:
     return list(groups.values())
 
 
-def _own(concept: Concept) -> Iterator[tuple[Kind, str]]:
+def _own(concept: Concept, left_out: Collection[str]) -> Iterator[tuple[Kind, str]]:
     yield Kind.LABEL, concept.label
     for synonym in concept.synonyms:
         exact = synonym.scope == "EXACT" and synonym.type != "obsolete_synonym"
-        yield Kind.EXACT if exact else Kind.LOOSE, synonym.text
+        if synonym.text not in left_out:
+            yield Kind.EXACT if exact else Kind.LOOSE, synonym.text
 
 
 def _alternatives(name: str) -> list[str]:

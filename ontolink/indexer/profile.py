@@ -2,12 +2,16 @@
 
 import tomllib
 from collections import Counter
+from collections.abc import Mapping
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from ontolink.files import DATA
 from ontolink.indexer.ontology import Ontology
+
+_NOTATION = frozenset("/?_@")
 
 
 def default_roots(ontology: Ontology) -> list[str]:
@@ -16,16 +20,33 @@ def default_roots(ontology: Ontology) -> list[str]:
 
 
 def written_phrases(ontology: Ontology) -> list[tuple[str, str]]:
-    """Candidates of a live concept and a phrase for it that ships with the package."""
-    pairs = []
+    """Pairs of a live concept and a phrase for it that ships with the package."""
+    pairs, sets = [], _profile(ontology).get("words", {})
     for folder in _folders(ontology):
         for path in sorted(folder.glob("phrases/*.tsv")):
             for line in path.read_text("utf-8").splitlines():
                 if line and not line.startswith("#"):
-                    concept_id, _label, phrases = line.split("\t")
+                    concept_id, _label, patterns = line.split("\t")
                     if live := ontology.resolve(concept_id):
-                        pairs += [(live, phrase) for phrase in phrases.split("|")]
+                        pairs += [(live, phrase) for one in patterns.split("|") for phrase in expand(one, sets)]
     return pairs
+
+
+def expand(pattern: str, sets: Mapping[str, str]) -> list[str]:
+    """The phrases that a pattern stands for: `a/b` is either word, `?a` is optional, `_` joins the words of one
+    choice, and `@name` is one of the `sets` of choices."""
+    if _NOTATION.isdisjoint(pattern):
+        return [pattern]
+    slots = [
+        [""] * slot.startswith("?") + (sets[slot[1:]] if slot[0] == "@" else slot.lstrip("?")).split("/")
+        for slot in pattern.split()
+    ]
+    return [" ".join(filter(None, words)).replace("_", " ") for words in product(*slots)]
+
+
+def misleading_synonyms(ontology: Ontology) -> dict[str, list[str]]:
+    """By concept, the ontology's own synonyms that nearly always mean something else in a note."""
+    return _profile(ontology).get("misleading", {})
 
 
 def annotation_counts(ontology: Ontology) -> Counter[str | None]:
