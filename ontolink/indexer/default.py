@@ -12,7 +12,14 @@ from ontolink.errors import OntologyError
 from ontolink.files import DATA, cache_dir
 from ontolink.indexer.index import Index
 
-_MADE_FROM = ("hp/profile.toml", "hp/phrases/*", "hp/lessons*", "english/words.toml", "english/wording.tsv", "english/modifiers.txt")
+_MADE_FROM = (
+    "hp/profile.toml",
+    "hp/phrases/*",
+    "hp/lessons*",
+    "english/words.toml",
+    "english/wording.tsv",
+    "english/modifiers.txt",
+)
 """The files in the data folder that go into the default index."""
 
 

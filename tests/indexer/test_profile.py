@@ -49,4 +49,6 @@ def test_a_misleading_synonym_gives_way_to_a_written_phrase(hpo):
     for concept_id, synonyms in misleading_synonyms(hpo).items():
         assert set(synonyms) <= {synonym.text for synonym in hpo.concepts[concept_id].synonyms}
     asthenia_and_muscle_weakness = ["HP:0025406", "HP:0001324"]
-    assert [name.concept for name in collect_names(hpo, asthenia_and_muscle_weakness) if name.words == ("weakness",)] == [1]
+    assert [
+        name.concept for name in collect_names(hpo, asthenia_and_muscle_weakness) if name.words == ("weakness",)
+    ] == [1]
