@@ -16,7 +16,8 @@ DOWNLOADS = {
     "gsc2024/deep/Annotations/1": "4:8\tHP:0001250\tfits\n",
     "phenobert/val/corpus/1": "Has fits, summary.",
     "phenobert/val/ann/1": "4\t8\tfits\tHP:0001250\n",
-    "ncbi/train.txt": "1|t|Has fits,\n1|a|article.\n1\t4\t8\tfits\tDisease\tHP:0001250\n\n2|t|A faulty note.\n2\t4\t999\tx\tDisease\tHP:1\n",
+    "ncbi/train.txt": "1|t|Has fits,\n1|a|article.\n1\t4\t8\tfits\tDisease\tHP:0001250\n\n"
+    "2|t|A faulty note.\n2\t4\t999\tx\tDisease\tHP:1\n",
     "aci-bench/train.csv": 'id,note\n1," Has fits, visit."\n2,Another.\n',
     "primock57/notes/1.json": '{"day": 1, "note": "Has fits, surgery."}',
     "primock57/broken.json": "{",
