@@ -1,8 +1,11 @@
 """The plain records that go into and come out of the linker."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, Literal, get_args
+
+import msgspec
 
 Span = tuple[int, int]
 """Code points into the note as it was given, end exclusive."""
@@ -11,6 +14,10 @@ Status = Literal["present", "absent", "uncertain", "hypothetical"]
 Subject = Literal["patient", "family", "other"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
+
+SEVERITIES = ("borderline", "mild", "moderate", "severe", "profound")
+SIDES = ("left", "right", "bilateral", "unilateral")
+LIFE_STAGES = ("antenatal", "congenital", "neonatal", "infantile", "childhood", "juvenile", "adult")
 
 MAX_NOTE_CHARS = 10_000_000
 
@@ -37,6 +44,10 @@ class Mention:
     `concept_id` is None where a given span matches nothing. `cue` is the span of the words that set the status, and
     `subject_cue` of those that set the subject. `decided_by` is "scorer", "model" or "measurement".
 
+    `section` names the part of the note, such as "family history". `onset` is an age as an ISO 8601 duration, such as
+    "P2Y6M", or one of `LIFE_STAGES`. `severity` is one of `SEVERITIES`, and `side` one of `SIDES`. Each is None unless
+    the text gives it. A `past` finding is told as history, or as over.
+
     Two fields belong to gold labels alone, and are not written in results: `also_ok` lists other concepts that are
     right too, and an `optional` label may be left out.
     """
@@ -54,7 +65,18 @@ class Mention:
     candidates: tuple[Candidate, ...] = ()
     also_ok: tuple[str, ...] = ()
     optional: bool = False
+    section: str | None = None
+    onset: str | None = None
+    severity: str | None = None
+    side: str | None = None
+    past: bool = False
 
+    def to_dict(self) -> dict[str, Any]:
+        """The mention as JSON Lines results have it: dicts, lists, strings and numbers only."""
+        return msgspec.json.decode(JSON.encode(result_record(self)))
+
+
+JSON = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars and arrays
 
 RESULT_FIELDS = tuple(field.name for field in fields(Mention) if field.name not in ("also_ok", "optional"))
 _result_values = attrgetter(*RESULT_FIELDS)
@@ -67,11 +89,18 @@ def result_record(mention: Mention) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """A note with its mentions: gold labels or given spans on the way in, results on the way out."""
+    """A note with its mentions: gold labels or given spans on the way in, results on the way out.
+
+    `date` is ISO 8601 text, such as "2024-03-01" or "2024-03-01T09:30:00". `columns` holds other cells of the note's
+    row by name, to be carried through to the results.
+    """
 
     id: str
     text: str
     mentions: tuple[Mention, ...] = ()
+    patient_id: str | None = None
+    date: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 def text_at(text: str, spans: tuple[Span, ...]) -> str:

@@ -13,23 +13,27 @@ from ontolink.formats import labels
 from ontolink.formats.columns import check_columns, find_columns
 from ontolink.formats.source import MAX_LINE_CHARS, NAME_THE_ENCODING, TOO_LONG, BadNote, Source
 from ontolink.formats.target import WriteOptions
-from ontolink.records import Candidate, Mention, Note, result_record
+from ontolink.records import JSON, Candidate, Mention, Note
 
 # Programs that split on every Unicode line end would break a record at these.
 _LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
-_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars
+_DETAILS = ("section", "onset", "severity", "side")
 
 
 def note_to_json(note: Note, keep_text: bool = False) -> dict[str, Any]:
+    """The patient, the date and the carried columns are written only where the note has them."""
+    about = {"patient_id": note.patient_id, "date": note.date, "columns": dict(note.columns)}
     text = {"text": note.text} if keep_text else {}
-    mentions = _ENCODER.encode([result_record(mention) for mention in note.mentions])
-    return {"id": note.id, **text, "mentions": msgspec.json.decode(mentions)}
+    mentions = [mention.to_dict() for mention in note.mentions]
+    return {"id": note.id, **{name: value for name, value in about.items() if value}, **text, "mentions": mentions}
 
 
 def note_from_json(record: dict[str, Any]) -> Note:
     """The inverse of `note_to_json`. A note that was written without its text has the text ""."""
     text = record.get("text")
-    return Note(str(record["id"]), text or "", tuple(_mentions(record.get("mentions"), text)))
+    mentions = tuple(_mentions(record.get("mentions"), text))
+    about = record.get("patient_id"), record.get("date"), record.get("columns") or {}
+    return Note(str(record["id"]), text or "", mentions, *about)
 
 
 def _mentions(records: Any, text: str | None) -> Iterator[Mention]:
@@ -53,6 +57,8 @@ def _mentions(records: Any, text: str | None) -> Iterator[Mention]:
                 candidates=tuple(map(_candidate, fields.get("candidates", ()))),
                 also_ok=_concept_ids(fields.get("also_ok", [])),
                 optional=msgspec.convert(fields.get("optional", False), bool),
+                past=msgspec.convert(fields.get("past", False), bool),
+                **{name: msgspec.convert(fields[name], str) for name in _DETAILS if name in fields},
             )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise InputError('"mentions" is not a list like [{"concept_id": "HP:0001250", "spans": [[3, 11]]}]') from None
@@ -128,7 +134,7 @@ def read_lines(source: Source) -> Iterator[Note | BadNote]:
 
 
 def json_line(value: Any) -> str:
-    line = msgspec.json.format(_ENCODER.encode(value), indent=0).decode()
+    line = msgspec.json.format(JSON.encode(value), indent=0).decode()
     for character, escape in _LINE_ENDS.items():
         line = line.replace(character, escape)
     return line + "\n"

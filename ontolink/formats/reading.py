@@ -100,7 +100,14 @@ def _merged(first: Note, second: Note) -> Note:
             mentions = [replace(m, text=mention_at(text, None, m.spans, m.text).text) for m in mentions]
         except InputError as error:
             raise InputError(f"note {first.id!r}: {error}") from None
-    return Note(first.id, text, tuple(mentions))
+    return Note(
+        first.id,
+        text,
+        tuple(mentions),
+        first.patient_id or second.patient_id,
+        first.date or second.date,
+        {**second.columns, **first.columns},
+    )
 
 
 def _read(

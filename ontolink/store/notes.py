@@ -17,7 +17,7 @@ _ROW = "note_index BIGINT, note_id VARCHAR, sha256 VARCHAR, chars INTEGER, text 
 # The JSON comes in as a column: DuckDB would parse a constant while planning, value by value, which is far slower.
 _UNPACK = f"""
 CREATE OR REPLACE TEMP TABLE incoming AS
-SELECT unnest(from_json_strict(rows, '"STRUCT({_ROW}, mentions STRUCT({MENTION_FIELDS})[])[]"'), max_depth := 2)
+SELECT unnest(from_json(rows, '"STRUCT({_ROW}, mentions STRUCT({MENTION_FIELDS})[])[]"'), max_depth := 2)
 FROM unnest([?]) AS given(rows)"""
 _INSERT_NOTES = "INSERT INTO notes SELECT ?, note_index, note_id, sha256, chars, len(mentions), text FROM incoming"
 _INSERT_MENTIONS = """

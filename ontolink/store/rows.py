@@ -9,11 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import msgspec
-
-from ontolink.records import Mention, Note, result_record, text_at
-
-_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars and arrays
+from ontolink.records import JSON, Mention, Note, result_record, text_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +87,7 @@ def text_hash(text: str) -> str:
 
 
 def to_json(value: object) -> str:
-    return _ENCODER.encode(value).decode()
+    return JSON.encode(value).decode()
 
 
 def pack(

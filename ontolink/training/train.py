@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -115,4 +116,4 @@ def taught_index(folder: Path, base: Index, notes: Sequence[Note]) -> Index:
 def within(note: Note, index: Index) -> Note:
     """The note without labels that the index could never give."""
     kept = (m for m in note.mentions if m.concept_id and index.ontology.resolve(m.concept_id) in index.numbers)
-    return Note(note.id, note.text, tuple(kept))
+    return replace(note, mentions=tuple(kept))

@@ -33,4 +33,4 @@ def with_typos(note: Note, rate: float) -> Note:
     mentions = (
         replace(m, spans=spans, text=text_at(text, spans)) for m, spans in zip(note.mentions, places, strict=True)
     )
-    return Note(note.id, text, tuple(mentions))
+    return replace(note, text=text, mentions=tuple(mentions))

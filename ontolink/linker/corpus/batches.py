@@ -18,8 +18,10 @@ class Work(NamedTuple):
     notes: list[Note]
 
     def digest(self) -> str:
-        """A hash of all that the linker is given."""
-        given = [(note.id, note.text, [repr(mention) for mention in note.mentions]) for note in self.notes]
+        """A hash of all that the results are made from."""
+        given: list[object] = [(note.id, note.text, list(map(repr, note.mentions))) for note in self.notes]
+        if any(note.patient_id or note.date or note.columns for note in self.notes):
+            given += [(note.patient_id, note.date, dict(note.columns)) for note in self.notes]
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -35,7 +36,10 @@ class Journal:
         if not self._stored or self._stored[0].digest != work.digest():
             return None
         stored = islice(self._notes, len(work.notes))
-        notes = [found.with_text(note.text) for note, found in zip(work.notes, stored, strict=True)]
+        notes = [
+            replace(note, mentions=found.with_text(note.text).mentions)
+            for note, found in zip(work.notes, stored, strict=True)
+        ]
         return self._stored.popleft(), notes
 
     def drop_the_rest(self, recalled: int) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ontolink.errors import OntolinkError, withholding_text
@@ -100,7 +100,7 @@ class Worker:
         task, linker, before = self._task, self._linker, self._linker.usage.copy()
         with withholding_text(f"in notes {work.first_note + 1} to {work.first_note + len(work.notes)}"):
             found = linker.link_batch(work.notes, given_spans=task.given_spans)
-            notes = [Note(note.id, note.text, tuple(each)) for note, each in zip(work.notes, found, strict=True)]
+            notes = [replace(note, mentions=tuple(each)) for note, each in zip(work.notes, found, strict=True)]
             usage = {**(linker.usage - before), "empty_notes": sum(not note.text.strip() for note in notes)}
             packed = pack(notes, work.first_note, keep_text=task.keep_text, digest=work.digest(), usage=usage)
             return Done(packed, task.render(notes), list(linker.notices), self._profile.identity())
