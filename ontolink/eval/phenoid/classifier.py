@@ -42,10 +42,8 @@ class Classifier:
 
         batches = []
         for _ in range(epochs):
-            # Names are short and mentions long, so batches of one kind waste less on padding.
-            epoch = shuffled_batches(mentions, draw)
-            epoch += shuffled_batches(draw.sample(names, min(per_epoch, len(names))), draw)
-            batches += draw.sample(epoch, len(epoch))
+            epoch = [*mentions, *draw.sample(names, min(per_epoch, len(names)))]
+            batches += shuffled_batches(epoch, lambda phrase: len(phrase.words + phrase.context), draw)
         self._encoder.tune([self._classes], HEAD_RATE, batches, loss)
 
     @torch.no_grad()
@@ -58,7 +56,7 @@ class Classifier:
         return ranked
 
     def _logits(self, phrases: Sequence[Phrase]) -> Any:
-        return SCALE * self._embed(phrases) @ functional.normalize(self._classes).T
+        return SCALE * (self._embed(phrases) @ self._classes.T) / self._classes.norm(dim=1)
 
     def _embed(self, phrases: Sequence[Phrase]) -> Any:
         """The mean of the mention's tokens, which have attended to its context."""

@@ -35,7 +35,7 @@ class Tagger:
             return torch.nn.functional.cross_entropy(self._logits(batch), torch.tensor(tags).to(self._encoder.device))
 
         windows = self._windows(texts)
-        batches = [batch for _ in range(epochs) for batch in shuffled_batches(windows, draw)]
+        batches = [batch for _ in range(epochs) for batch in shuffled_batches(windows, lambda w: len(w.tokens), draw)]
         self._encoder.tune(self._head.parameters(), HEAD_RATE, batches, loss)
 
     @torch.no_grad()
