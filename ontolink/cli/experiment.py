@@ -76,7 +76,7 @@ def _runs(args: argparse.Namespace, bench: "Bench", chosen: list[str], tasks: li
         say(f"warning: {shared:,} training notes are also in the gold, which flatters PhenoID")
     settings = options.settings_from(args)
     asked = settings if any(SETTINGS[name].needs_model for name in chosen) else replace(settings, model="none")
-    with model_under_test(asked, bench.index, bench.store) as model:
+    with model_under_test(asked, bench.index, bench.store, say) as model:
         methods = Methods(settings, model, args.count)
         yield from run_settings(bench, methods, [name for name in chosen if name != "phenoid"], tasks)
     if "phenoid" in chosen:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -68,18 +69,19 @@ def bench_from(args: argparse.Namespace) -> "Bench":
     rules = Rules(index.ontology, tuple(index.manifest["roots"]), args.count, strict=True, subjects=False)
     check_gold(gold, rules)
     source = {"paths": [str(path.resolve()) for path in args.gold], "options": options.input_options_from(args)}
-    return Bench(args.name or args.gold[0].stem, gold, index, rules, Store(args.db), args.keep_text, source)
+    return Bench(args.name or args.gold[0].stem, gold, index, rules, Store(args.db), args.keep_text, source, say)
 
 
 def finish(args: argparse.Namespace, bench: "Bench", pending: Iterable["Run"]) -> int:
     """Wait for each run of an experiment, then show them all."""
     from ontolink.cli.report import write_report
     from ontolink.eval.experiments import summary
+    from ontolink.eval.experiments.findings import findings
 
     runs = []
     for run in pending:
         runs.append(run)
-        say(f"run {run.run_id}: {run.setting} on {run.description['task']}, {run.seconds:.1f} s")
+        say(f"  took {run.seconds:.1f} s, and is stored as run {run.run_id}")
     if args.json:
         keys = ("run_id", "setting", "model", "seconds", "metrics")
         print(json.dumps([{"task": r.description["task"]} | {key: getattr(r, key) for key in keys} for r in runs]))
@@ -87,6 +89,7 @@ def finish(args: argparse.Namespace, bench: "Bench", pending: Iterable["Run"]) -
         tasks = summary.by_task(runs).items()
         kinds = [summary.id_kinds(*task) for task in tasks if runs[0].kind == "experiment"]
         print_tables([*(summary.comparison(*task) for task in tasks), *kinds])
+        print_paragraphs(findings(runs))
     if args.report:
         write_report(bench.store, args.report)
     return 0
@@ -96,3 +99,8 @@ def print_tables(tables: Iterable["Table"]) -> None:
     for number, table in enumerate(tables):
         print("\n" * bool(number) + printable(table.title))
         print_table(table.header, table.rows)
+
+
+def print_paragraphs(paragraphs: Iterable[str]) -> None:
+    for paragraph in paragraphs:
+        print("\n" + textwrap.fill(printable(paragraph), 100))

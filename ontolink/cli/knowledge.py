@@ -45,6 +45,8 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--literature", metavar="FILE", type=Path, help="two columns: an ID and its count in papers")
     parser.add_argument("--epochs", metavar="N", type=whole_number, default=3, help="of tuning (3); 0 leaves it out")
+    parser.add_argument("--learning-rate", metavar="RATE", type=float, default=1e-3, help="of tuning (%(default)s)")
+    parser.add_argument("--adapter", metavar="DIR", help="start from what an earlier study's adapter has learned")
     parser.add_argument("--rank", metavar="N", type=count, default=16, help="of the adapter (16)")
     parser.add_argument(
         "--extra-terms", metavar="N", type=whole_number, default=0, help="other concepts to tune on as well (0)"
@@ -60,7 +62,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ontolink.cli.report import check_report_path, write_report
-    from ontolink.eval.knowledge.analysis import knowledge_tables
+    from ontolink.eval.knowledge.analysis import knowledge_findings, knowledge_tables
     from ontolink.eval.knowledge.study import Plan, run_study
     from ontolink.indexer.default import open_index
     from ontolink.llm import default_model, is_url
@@ -68,6 +70,8 @@ def run(args: argparse.Namespace) -> int:
 
     if args.model == "none":
         raise InputError("The study needs a model.")
+    if not 0 < args.learning_rate < 1:
+        raise InputError("--learning-rate must be between 0 and 1.")
     check_report_path(args.report, [args.db, *args.gold])
     model = args.model or default_model()
     weights = args.weights or (None if is_url(model) else model)
@@ -75,7 +79,17 @@ def run(args: argparse.Namespace) -> int:
         say("without --weights, a served model is neither tuned nor scored by its tokens")
     index = open_index(args.index)
     ids, counts, store = _terms(args, index), _counts(args, index), Store(args.db)
-    plan = Plan(model, weights, args.samples, args.extra_terms, args.epochs, args.rank, args.seed)
+    plan = Plan(
+        model,
+        weights,
+        args.samples,
+        args.extra_terms,
+        args.epochs,
+        args.rank,
+        args.seed,
+        args.learning_rate,
+        args.adapter,
+    )
     start = time.perf_counter()
     study = run_study(plan, index, ids, counts, store, say)
     settings = {name: value for name, value in asdict(plan).items() if name != "model"}  # A URL may hold a password.
@@ -87,6 +101,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(study))
     else:
         gold_options.print_tables(knowledge_tables(study))
+        gold_options.print_paragraphs(knowledge_findings(study))
     if args.report:
         write_report(store, args.report)
     return 0

@@ -21,7 +21,9 @@ class IdReader:
         self.ontology = ontology
         self._shape = re.compile(shape_pattern(ontology.concepts))
         self._prefixes = {parts[0].upper(): parts[0] for parts in map(split_curie, ontology.concepts) if parts}
-        self._own_prefix = re.compile(rf"\b({'|'.join(map(re.escape, self._prefixes)) or '(?!)'})(?: ?: ?|_)", re.I)
+        prefixes = "|".join(map(re.escape, self._prefixes)) or "(?!)"
+        # After "HP: ", a word is prose, such as an echo of the prompt, and only a code is an ID.
+        self._own_prefix = re.compile(rf"\b({prefixes})(?: ?: (?=[A-Z]?\d+\b(?!-))| ?:(?! )|_)", re.IGNORECASE)
         self._snomed = is_sctid(next(iter(ontology.concepts)))
 
     def find(self, answer: str) -> str | None:

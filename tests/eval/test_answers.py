@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ontolink.eval.baselines.answers import read_findings, read_phrases
-from ontolink.eval.baselines.prompts import Prompts
 from ontolink.eval.ids import IdReader
 from ontolink.records import Note
 
@@ -51,15 +50,6 @@ def test_offsets_far_into_a_long_note_are_read(tree):
     note = Note("n", " " * 200_000 + "limp")
     mentions, _ = read_findings(note, "limp | 200000 | 200004 | X:004", "offsets", IdReader(tree))
     assert mentions[0].spans == ((200_000, 200_004),)
-
-
-@pytest.mark.parametrize("form", ["offsets", "occurrence"])
-def test_a_prompts_worked_example_is_right_and_can_be_read(tree, form):
-    prompt = Prompts(tree, ["X:004", "X:005"]).whole_note("text", form)
-    text, answer = prompt.split("Example note: ")[1].split("\n\n")[0].split("\nExample answer:\n")
-    mentions, _ = read_findings(Note("n", text), answer, form, IdReader(tree))
-    assert [text[slice(*mention.spans[0])] for mention in mentions] == ["term 4", "term 5"]
-    assert [mention.concept_id for mention in mentions] == ["X:004", "X:005"]
 
 
 pieces = st.sampled_from(["|", "\n", " ", "rash", "X:004", "1", "0", "40", "(", "\\", "²", "NONE", "-", "id", "\x00"])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from ontolink.eval.experiments.catalogue import SETTINGS
 from ontolink.llm import CPU_MODEL
 from ontolink.store import Store
 
@@ -33,6 +34,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.slow
 def test_each_setting_is_scored_on_what_the_model_wrote(command, gold, server):
     runs = by_setting(command("experiment", gold, "--model", server.url, "--json"))
     assert len(runs) == 13
@@ -97,6 +99,31 @@ def test_the_report_shows_notes_and_answers_as_text_and_asks_for_nothing(command
     assert not {"Zebedee", "tremor"} & set(Page("report.html").text.split())
 
 
+def test_the_report_opens_with_what_was_found_and_explains_each_setting_before_its_table(command, gold, server):
+    settings = ("--setting", "oracle", "--setting", "retrieval", "--task", "spans")
+    out, err = command("experiment", gold, "--model", server.url, *settings, "--report", "report.html")
+    text = " ".join(Page("report.html").text.split())
+    found = [
+        "Writing from memory, fake-model (served) gave 2 IDs and invented 1 of them (50%).",
+        "Nothing could be read from 1 of its 3 free answers.",
+        "The settings that allow only real IDs gave 3 IDs and invented none.",
+        "ontolink with no model (retrieval) named the right concept for 100%.",
+        "the model writing from memory (oracle), with 33%.",
+    ]
+    assert all(sentence in " ".join(out.split()) for sentence in found)
+    places = [text.index(words) for words in (*found, SETTINGS["oracle"].summary, "95% interval")]
+    assert places == sorted(places)
+    assert SETTINGS["rag"].summary not in text
+    assert "2 of 2: the model writing from memory" in err
+
+
+def test_a_run_that_gave_no_id_is_not_plotted_as_inventing_none(command, gold, server):
+    server.write = lambda prompt, pattern: "Sorry."
+    command("experiment", gold, "--model", server.url, "--setting", "oracle", "--report", "report.html")
+    assert "gave no ID" in Page("report.html").text
+    assert "Accuracy against hallucination rate" not in Page("report.html").text
+
+
 @pytest.mark.parametrize("kept", [False, True])
 def test_the_report_needs_the_gold_file_only_if_the_store_kept_no_text(command, gold, kept):
     command("experiment", gold, "--model", "none", *["--keep-text"] * kept)
@@ -122,6 +149,7 @@ def test_an_experiment_that_cannot_run_is_refused(command, gold, arguments, mess
     assert message in command("experiment", gold, *arguments, status=1).err
 
 
+@pytest.mark.slow
 def test_each_cell_of_a_grid_is_a_run(command, gold, server):
     grid = {"model": ["none", server.url], "constraint": ["none"], "k": [2], "encoder": ["fitted"], "typos": [0, 1]}
     Path("grid.toml").write_text("\n".join(f"{name} = {json.dumps(values)}" for name, values in grid.items()))
@@ -135,6 +163,7 @@ def test_each_cell_of_a_grid_is_a_run(command, gold, server):
     assert "Ablation: gold" in Page("report.html").text
 
 
+@pytest.mark.slow
 def test_a_real_model_under_the_grammar_writes_only_real_ids(command, gold):
     arguments = ("--model", CPU_MODEL, "--setting", "grammar", "--task", "spans", "--limit", 1, "--json")
     (run,) = command("experiment", gold, *arguments)
@@ -142,6 +171,7 @@ def test_a_real_model_under_the_grammar_writes_only_real_ids(command, gold):
     assert kinds["right"]["n"] + kinds["real_but_wrong"]["n"] == 2
 
 
+@pytest.mark.slow
 def test_phenoid_learns_its_training_notes(command, gold):
     runs = by_setting(
         command(
@@ -173,8 +203,11 @@ def test_the_study_of_a_served_model_leaves_out_tokens_and_tuning(command, gold,
     assert study["overall"] == {"n": 3, "before": approx(1 / 3), "ours": 1, "chi_square": None}
 
 
+@pytest.mark.slow
 def test_tuning_teaches_a_real_model_an_id(command, gold):
-    arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 16, "--report", "report.html")
+    arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 12, "--report", "report.html")
     study = command("knowledge", gold, *arguments, "--json")
-    assert (study["overall"]["gainers"], study["terms"][0]["subtoken"]) == (1, "none")
+    assert (study["overall"]["before"], study["overall"]["gainers"]) == (0, 1)
+    again = command("knowledge", gold, *arguments[:6], "--epochs", 0, "--adapter", study["adapter"], "--json")
+    assert (again["overall"]["before"], again["terms"][0]["subtoken"]) == (1, "complete")
     assert "By subtoken knowledge" in Page("report.html").text

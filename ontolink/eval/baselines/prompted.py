@@ -15,12 +15,13 @@ from ontolink.llm.base import Model
 from ontolink.records import Candidate, Mention, Note
 
 Search = Callable[[Sequence[str], int], Sequence[Sequence[Candidate]]]
-Tokenizer = Callable[[Note, str], tuple[list[Mention], Answer]]
+Reader = Callable[[Note, str], tuple[list[Mention], Answer]]
 
 RETRIEVED = 5
-ID_TOKENS = 64
+ID_TOKENS = 40
 """Room for a sentence around the ID."""
-NOTE_TOKENS = (128, 256, 512, 1024, 2048, 4096)
+NOTE_TOKENS = (160, 320, 640, 1280, 2560, 4096)
+"""Room for an answer about a whole note: a token for each character, as a line with an ID takes about twenty."""
 
 
 class Baselines:
@@ -64,18 +65,20 @@ class Baselines:
         return every_id_pattern(self.index.ids)
 
     def _mentions(self, notes: Sequence[Note], given_spans: bool) -> Outcome:
-        return Outcome(list(notes)) if given_spans else self._ask_notes(notes, self.prompts.extract, read_phrases)
+        return Outcome(list(notes)) if given_spans else self._ask_notes(notes, self.prompts.extract, read_phrases, 2)
 
     def _findings(self, notes: Sequence[Note], form: Form) -> Outcome:
         read = partial(read_findings, form=form, reader=self.reader)
         return self._ask_notes(notes, partial(self.prompts.whole_note, form=form), read)
 
-    def _ask_notes(self, notes: Sequence[Note], prompt: Callable[[str], str], reader: Tokenizer) -> Outcome:
+    def _ask_notes(
+        self, notes: Sequence[Note], prompt: Callable[[str], str], reader: Reader, chars_per_token: int = 1
+    ) -> Outcome:
         # An answer's token limit depends on its own note alone, so that it is the same in any batch and can be cached.
         by_limit = defaultdict(list)
         for note in notes:
-            limit = next((limit for limit in NOTE_TOKENS if limit >= 64 + len(note.text)), NOTE_TOKENS[-1])
-            by_limit[limit].append(note.text)
+            limit = next((limit for limit in NOTE_TOKENS if limit >= 20 + len(note.text)), NOTE_TOKENS[-1])
+            by_limit[limit // chars_per_token].append(note.text)
         raw: dict[str, str] = {}
         for limit, texts in by_limit.items():
             answers = self.model.generate([prompt(text) for text in texts], max_tokens=limit)

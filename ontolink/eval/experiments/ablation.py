@@ -25,7 +25,7 @@ def run_grid(bench: Bench, settings: Settings, cells: Sequence[Cell], task: Task
     """Each cell's run as soon as it is stored. One model is in memory at a time."""
     for spec, with_model in groupby(cells, key=lambda cell: cell.model):
         chosen = replace(settings, model=spec or settings.model)
-        with model_under_test(chosen, bench.index, bench.store) as model:
+        with model_under_test(chosen, bench.index, bench.store, bench.say) as model:
             for cell_settings, alike in groupby(with_model, key=partial(_settings, chosen, bench.index)):
                 methods = Methods(cell_settings, model, bench.rules.count)
                 for cell in alike:
@@ -39,6 +39,7 @@ def _run_cell(bench: Bench, methods: Methods, cell: Cell, task: Task) -> Run:
         return methods.describe(setting) | {"factors": cell.factors()}
 
     name = " ".join(f"{factor}={value}" for factor, value in cell.factors().items())
+    bench.say(f"running {name}")
     noisy = [with_typos(note, cell.typos) for note in bench.gold] if cell.typos else None
     return bench.run(name, task, partial(methods.run, setting), describe, kind="ablation", gold=noisy)
 

@@ -26,7 +26,10 @@ Method = Callable[[Sequence[Note], bool], Outcome]
 
 @dataclass
 class Bench:
-    """Runs are scored with `rules`, which should be strict. `source` says where the report can read the gold again."""
+    """Runs are scored with `rules`, which should be strict. `source` says where the report can read the gold again.
+
+    `say` tells the user of progress.
+    """
 
     name: str
     gold: Sequence[Note]
@@ -35,6 +38,7 @@ class Bench:
     store: Store
     keep_text: bool = False
     source: Mapping[str, Any] = field(default_factory=dict)
+    say: Callable[[str], None] = lambda message: None
     _references: dict[Task, tuple[str, list[Note]]] = field(default_factory=dict)
 
     def wanted(self, task: Task, gold: Sequence[Note] | None = None) -> list[Note]:

@@ -7,29 +7,26 @@ from typing import Any
 
 from ontolink.eval.baselines import Outcome
 from ontolink.eval.experiments.bench import Bench
-from ontolink.eval.experiments.catalogue import SETTINGS, Task
+from ontolink.eval.experiments.catalogue import OURS, SETTINGS, TASKS, Task
 from ontolink.eval.experiments.methods import Methods
 from ontolink.eval.phenoid.options import PhenoIdOptions
 from ontolink.records import Note
 from ontolink.store import Run
 
-_OURS = ("shipped", "retrieval", "pick")
-"""These run first, so that the others are tested against the first of them."""
-
 
 def run_settings(bench: Bench, methods: Methods, settings: Sequence[str], tasks: Sequence[Task]) -> Iterator[Run]:
-    """Each run as soon as it is stored."""
-    for setting in [*(name for name in _OURS if name in settings), *(name for name in settings if name not in _OURS)]:
-        prompted = setting not in _OURS
-        for task in tasks:
-            if task in SETTINGS[setting].tasks:
-                yield bench.run(
-                    setting,
-                    task,
-                    partial(methods.run, setting),
-                    partial(methods.describe, setting),
-                    trained_ids=() if prompted else bench.index.trained_ids,
-                )
+    """Each run as soon as it is stored. ontolink's own come first, so that the rest are tested against one of them."""
+    ordered = [*(name for name in OURS if name in settings), *(name for name in settings if name not in OURS)]
+    steps = [(setting, task) for setting in ordered for task in tasks if task in SETTINGS[setting].tasks]
+    for number, (setting, task) in enumerate(steps, 1):
+        bench.say(f"{number} of {len(steps)}: {SETTINGS[setting].title} ({setting}), on {TASKS[task].lower()}")
+        yield bench.run(
+            setting,
+            task,
+            partial(methods.run, setting),
+            partial(methods.describe, setting),
+            trained_ids=bench.index.trained_ids if setting in OURS else (),
+        )
 
 
 def run_phenoid(

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from ontolink.eval.baselines import Baselines, Outcome
-from ontolink.eval.experiments.catalogue import SETTINGS
+from ontolink.eval.experiments.catalogue import OURS
+from ontolink.eval.experiments.models import votes_in_link
 from ontolink.linker.linker import Linker
 from ontolink.linker.settings import Settings
 from ontolink.llm.base import Model
@@ -42,20 +43,23 @@ class Methods:
 
     def describe(self, setting: str) -> dict[str, Any]:
         """All that decides a setting's results."""
-        model = self.model.name if self.model and SETTINGS[setting].needs_model else None
-        return self.linker(setting).describe() | {"model": model}
+        prompted = {"model": self.model.name} if self.model and setting not in OURS else {}
+        return self.linker(setting).describe() | prompted
 
     def linker(self, setting: str) -> Linker:
         """The linker of one of ontolink's own settings. The baselines search with that of "retrieval"."""
-        changes: dict[str, dict[str, Any]] = {
-            "retrieval": {"model": "none", "ask": "unsure", "extract": False},
-            "pick": {"model": self.model, "ask": "all"},
-            "shipped": {"model": self.model, "ask": "unsure"},
-        }
-        name = setting if setting in changes else "retrieval"
+        name = setting if setting in OURS else "retrieval"
         if name not in self._linkers:
-            self._linkers[name] = Linker(**asdict(self.settings) | changes[name])
+            self._linkers[name] = Linker(**asdict(self.settings) | self._changes(name))
         return self._linkers[name]
+
+    def _changes(self, setting: str) -> dict[str, Any]:
+        if setting == "retrieval":
+            return {"model": "none", "ask": "unsure", "extract": False}
+        if setting == "pick":
+            return {"model": self.model, "ask": "all"}
+        votes = votes_in_link(self.settings, self.linker("retrieval").index)
+        return {"model": self.model if votes else None, "ask": "unsure"}
 
     @cached_property
     def baselines(self) -> Baselines:

@@ -37,6 +37,20 @@ def _group(terms: Sequence[Term]) -> dict[str, Any]:
     return row
 
 
+def knowledge_findings(study: Mapping[str, Any]) -> list[str]:
+    """What the study found, in plain sentences."""
+    overall = study["overall"]
+    said = (
+        f"Asked for the IDs of {overall['n']:,} terms, the model got {round(overall['before'] * overall['n']):,} right."
+    )
+    if "after" in overall:
+        said += (
+            f" After tuning on those terms it got {overall['robust'] + overall['gainers']:,} right: it learned "
+            f"{overall['gainers']:,} (the gainers), and forgot {overall['losers']:,} that it had known (the losers)."
+        )
+    return [f"{said} ontolink, which looks terms up, got {round(overall['ours'] * overall['n']):,} right."]
+
+
 def knowledge_tables(study: Mapping[str, Any]) -> list[Table]:
     header = ["bin", "terms", "before", "after", "gainers", "losers", "paired t, p", "Cohen's d", "ontolink"]
     overall = study["overall"]

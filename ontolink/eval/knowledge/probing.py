@@ -9,6 +9,9 @@ from ontolink.indexer.index import Index
 from ontolink.indexer.ontology import Concept
 from ontolink.llm.base import Model
 
+SAMPLES_PER_CALL = 256
+"""Answers are cached and counted after each call, which must therefore not take long."""
+
 # A model is taught each term in these wordings, and in the one that it is asked in.
 _OTHER_WORDINGS = (
     'What is the ID of "{term}" in {ontology}?',
@@ -29,9 +32,15 @@ class Prober:
 
     def sampled(self, model: Model, terms: Sequence[Concept], samples: int, seed: int) -> list[float]:
         """The share of right answers to each term, at a temperature of 1."""
-        prompts = [self._prompts.term(term.label) for term in terms for _ in range(samples)]
-        answers = iter(model.generate(prompts, max_tokens=ID_TOKENS, temperature=1.0, seed=seed))
-        return [sum(self._reader.find(next(answers)) == term.id for _ in range(samples)) / samples for term in terms]
+        shares, step = [], max(1, SAMPLES_PER_CALL // samples)
+        for start in range(0, len(terms), step):
+            some = terms[start : start + step]
+            prompts = [self._prompts.term(term.label) for term in some for _ in range(samples)]
+            answers = iter(model.generate(prompts, max_tokens=ID_TOKENS, temperature=1.0, seed=seed))
+            shares += [
+                sum(self._reader.find(next(answers)) == term.id for _ in range(samples)) / samples for term in some
+            ]
+        return shares
 
     def lessons(self, terms: Sequence[Concept]) -> list[tuple[str, str]]:
         """Each term in five wordings, with its ID as the answer."""

@@ -18,11 +18,12 @@ from ontolink.indexer.ontology import Concept
 from ontolink.linker.linker import Linker
 from ontolink.llm import open_model
 from ontolink.llm.backend import digest
-from ontolink.llm.weights import ADAPTER_WEIGHTS, local_name, locate
+from ontolink.llm.weights import ADAPTER_WEIGHTS, local_name, locate, read_adapter
 from ontolink.records import Mention, Note
 from ontolink.store import Store
 
 STUDY_VERSION = 1
+BATCH_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Plan:
         weights: The same model as a name or folder, for its tokenizer and for tuning. None leaves both out.
         extra_terms: How many other concepts are taught beside the tested ones.
         epochs: Passes of tuning. 0 leaves it out.
+        adapter: An earlier study's adapter. The model is measured with it, and tuning goes on from it.
     """
 
     model: str
@@ -43,6 +45,8 @@ class Plan:
     epochs: int = 3
     rank: int = 16
     seed: int = 0
+    learning_rate: float = 1e-3
+    adapter: str | None = None
 
 
 def run_study(
@@ -58,14 +62,14 @@ def run_study(
     prober, tokenize = Prober(index), _tokenizer(plan.weights)
     ours = _link_labels(index, terms)
     say(f"asking about {len(terms):,} terms, once greedily and {plan.samples} times by sampling")
-    with closing(open_model(plan.model)) as model:
-        before = prober.greedy(cached(model, store), terms)
-        latent = prober.sampled(cached(model, store), terms, plan.samples, plan.seed)
+    with closing(open_model(plan.model, adapter=plan.adapter)) as model:
+        before = prober.greedy(cached(model, store, say), terms)
+        latent = prober.sampled(cached(model, store, say), terms, plan.samples, plan.seed)
     after, adapter = None, None
     if plan.weights and plan.epochs:
         adapter = _tune(plan, plan.weights, prober.lessons(terms + _extra_terms(plan, index, ids)), say)
         with closing(open_model(plan.weights, adapter=adapter)) as tuned:
-            after = prober.greedy(cached(tuned, store), terms)
+            after = prober.greedy(cached(tuned, store, say), terms)
     rows = []
     for at, term in enumerate(terms):
         subtokens = measures.subtoken_share(before[at], term.id, tokenize) if tokenize else None
@@ -119,9 +123,12 @@ def _tune(plan: Plan, weights: str, lessons: list[tuple[str, str]], say: Callabl
     """The adapter's folder. It holds nothing but the ontology's terms."""
     from ontolink.llm.tuning import tune_texts
 
-    name = local_name(weights, locate(weights), None)
-    folder = cache_dir() / f"knowledge-{digest(name, plan.epochs, plan.rank, plan.seed, *lessons)[:16]}"
+    name = local_name(weights, locate(weights), read_adapter(plan.adapter) if plan.adapter else None)
+    schedule = {key: getattr(plan, key) for key in ("epochs", "rank", "learning_rate", "seed")}
+    folder = cache_dir() / f"knowledge-{digest(name, *schedule.values(), *lessons)[:16]}"
     if not (folder / ADAPTER_WEIGHTS).exists():
         say(f"tuning on {len(lessons):,} pairs for {plan.epochs} epochs")
-        tune_texts(weights, lessons, folder, epochs=plan.epochs, rank=plan.rank, seed=plan.seed)
+        losses = tune_texts(weights, lessons, folder, batch_size=BATCH_SIZE, start=plan.adapter, **schedule)
+        say(f"the loss went from {losses[0]:.2f} in the first epoch to {losses[-1]:.2f} in the last")
+    say(f"the adapter is in {folder}")
     return folder

@@ -9,8 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ontolink import __version__
 from ontolink.errors import InputError
 from ontolink.eval.experiments import summary
-from ontolink.eval.experiments.catalogue import SETTINGS, TASKS
-from ontolink.eval.knowledge.analysis import knowledge_tables
+from ontolink.eval.experiments.catalogue import TASKS, setting_named
+from ontolink.eval.experiments.findings import findings
+from ontolink.eval.knowledge.analysis import knowledge_findings, knowledge_tables
 from ontolink.eval.report import notes, plots
 from ontolink.eval.report.profiles import profile_tables
 from ontolink.formats import HIGHLIGHT_CSS
@@ -52,8 +53,10 @@ def render(store: Store, name: str | None = None, gold: Sequence[Note] | None = 
         version=__version__,
         highlight_css=HIGHLIGHT_CSS,
         sections=sections,
-        studies=[(run, summary.model_name(run), knowledge_tables(run.metrics)) for run in studies],
-        settings=SETTINGS,
+        studies=[
+            (run, summary.model_name(run), knowledge_findings(run.metrics), knowledge_tables(run.metrics))
+            for run in studies
+        ],
         has_text=has_text,
         notices=notices,
     )
@@ -71,6 +74,7 @@ def _section(store: Store, gold_run: Run, runs: Sequence[Run], texts: dict[str, 
     ablation = runs[0].kind == "ablation"
     tasks = [
         {
+            "name": task,
             "title": TASKS[task],
             "table": summary.comparison(task, list(named.values())),
             "plots": [] if ablation else plots.plots(task, named, names),
@@ -80,7 +84,9 @@ def _section(store: Store, gold_run: Run, runs: Sequence[Run], texts: dict[str, 
         }
         for task, named in by_task.items()
     ]
-    return {"gold": gold_run, "kind": runs[0].kind, "tasks": tasks}
+    ordered = (run.setting for named in by_task.values() for run in named.values())
+    settings = {} if ablation else {name: setting_named(name) for name in ordered}
+    return {"gold": gold_run, "kind": runs[0].kind, "findings": findings(runs), "settings": settings, "tasks": tasks}
 
 
 def _named(runs: Sequence[Run]) -> dict[str, Run]:

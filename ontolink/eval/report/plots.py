@@ -54,7 +54,11 @@ def plots(task: Task, runs: Named, names: Sequence[str]) -> list[Plot]:
         return Plot(title, x, y, ticks, series)
 
     scores = {name: run.metrics for name, run in runs.items()}
-    honesty = {name: [(run.metrics["hallucination"]["micro"], headline(run))] for name, run in runs.items()}
+    honesty = {
+        name: [(run.metrics["hallucination"]["micro"], headline(run))]
+        for name, run in runs.items()
+        if run.metrics["hallucination"]["ids"]
+    }
     recalls = {
         name: [(int(k), recall) for k, recall in found["given_spans"]["recall_at"].items()]
         for name, found in scores.items()
