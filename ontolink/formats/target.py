@@ -1,21 +1,19 @@
 """Where results go: a file or folder that appears whole or not at all, readable by its owner only."""
 
-import glob
 import gzip
 import hashlib
 import io
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TextIO, cast
 
 from ontolink.errors import InputError
+from ontolink.files import replacing
 
 MARKER = ".ontolink-output"
 
@@ -46,26 +44,15 @@ def check_target(path: Path, folder: bool) -> None:
         raise InputError(f"cannot write {path}: {above} is not a folder that you may write to")
     if folder and path.exists():
         marker = path / MARKER
-        written = marker.stat().st_ctime_ns if marker.exists() else -1
-        if any(entry.lstat().st_ctime_ns > written for entry in path.iterdir()):
+        written = _last_change(marker) if marker.exists() else -1
+        if any(_last_change(entry) > written for entry in path.iterdir()):
             raise InputError(f"{path} holds files that ontolink did not write, or that were edited; choose a new --out")
 
 
-@contextmanager
-def _staged(path: Path) -> Iterator[Path]:
-    """A private place beside `path` to build it in. What a killed writer left there is removed."""
-    from filelock import FileLock
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".{path.name[:50]}."
-    for left in path.parent.glob(f"{glob.escape(prefix)}*.partial/new"):
-        with suppress(OSError), FileLock(left.with_name("lock"), timeout=0):
-            shutil.rmtree(left.parent)
-    with (
-        tempfile.TemporaryDirectory(".partial", prefix, path.parent, ignore_cleanup_errors=True) as stage,
-        FileLock(Path(stage, "lock")),
-    ):
-        yield Path(stage, "new")
+def _last_change(path: Path) -> int:
+    """On Windows st_ctime is when a file was made, and an edit shows in st_mtime alone."""
+    found = path.lstat()
+    return max(found.st_ctime_ns, found.st_mtime_ns)
 
 
 def create(path: Path) -> IO[bytes]:
@@ -79,14 +66,12 @@ def binary_file(path: Path) -> Iterator[IO[bytes]]:
         with path.open("ab") as stream:
             yield stream
         return
-    zipped, path = path.suffix.lower() == ".gz", path.resolve()
-    with _staged(path) as new:
-        with create(new) as raw:
-            with ExitStack() as stack:
-                yield cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, raw, 0))) if zipped else raw
-            raw.flush()
-            os.fsync(raw.fileno())
-        new.replace(path)
+    zipped = path.suffix.lower() == ".gz"
+    with replacing(path) as new, create(new) as raw:
+        with ExitStack() as stack:
+            yield cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, raw, 0))) if zipped else raw
+        raw.flush()
+        os.fsync(raw.fileno())
 
 
 @contextmanager
@@ -106,16 +91,12 @@ def text_file(path: Path | None) -> Iterator[TextIO]:
 
 @contextmanager
 def folder(path: Path) -> Iterator[Path]:
-    path = path.resolve()
-    with _staged(path) as new:
+    with replacing(path) as new:
         new.mkdir(0o700)
         yield new
         with create(new / MARKER) as marker:
             marker.write(b"1\n")
         check_target(path, folder=True)
-        if path.exists():
-            path.replace(new.with_name("old"))
-        new.replace(path)
 
 
 def free_name(folder: Path, note_id: str, number: int, suffix: str) -> Path:

@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ontolink.errors import InputError, OntologyError
+from ontolink.files import replacing
 from ontolink.indexer.index import FORMAT, MANIFEST, read_manifest
 
 
@@ -31,19 +30,10 @@ def staged(out: Path) -> Iterator[Path]:
     out = out.resolve()
     check_destination(out)
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
+        with replacing(out) as new:
             new.mkdir()
             yield new
             check_destination(out)
-            try:
-                if out.exists():
-                    out.rename(old)
-                new.rename(out)
-            finally:
-                if old.exists() and not out.exists():
-                    shutil.move(old, out)
     except OSError as error:
         raise OntologyError(f"cannot write the index {out}: {error}") from error
 
