@@ -9,6 +9,7 @@
     store.runs(experiment="exams")              # list[Run], oldest first; store.run(run_id) gives one
     store.notes(run_id)                         # Iterator[Note]; texts are "" unless the run kept them
     store.stored_notes(run_id)                  # Iterator[StoredNote]: the same, with each note's hash
+    store.hierarchy(run_id)                     # Ontology: the run's concepts, and those above them
     store.free_answers(run_id)                  # list[FreeAnswer]
     CachedModel(model, store.answers)           # the cache of model answers
 

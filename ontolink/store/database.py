@@ -6,15 +6,15 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 from filelock import FileLock
 
 from ontolink.errors import StoreError
-from ontolink.store import schema
+from ontolink.files import replacing
+from ontolink.store import migration, schema
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -40,11 +40,29 @@ _one_thread = threading.Lock()
 
 @contextmanager
 def transaction(path: Path, *, write: bool, wait: float) -> Iterator[Connection]:
-    """A connection whose changes are all kept or all dropped. It waits `wait` seconds for other users of the file."""
+    """A connection whose changes are all kept or all dropped. It waits `wait` seconds for other users of the file.
+
+    A store of an earlier version is migrated first. One that cannot be written just now can still be read.
+    """
     with _private(path), _connect(path, write, wait) as connection:
-        _check_version(connection, path)
+        if _is_outdated(connection, path):
+            if write:
+                _migrate(connection, path)
+            else:
+                connection.execute("USE memory; DETACH store")
+                with suppress(StoreError, duckdb.IOException), _connect(path, write=True, wait=0) as writer:
+                    _migrate(writer, path)
+                _attach(connection, path, write, wait)
+                migration.view_as_current(connection)
         connection.begin()
         yield connection
+        connection.commit()
+
+
+def _migrate(connection: Connection, path: Path) -> None:
+    if _is_outdated(connection, path):
+        connection.begin()
+        migration.migrate(connection, path)
         connection.commit()
 
 
@@ -57,12 +75,10 @@ def create(path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock):
             if not _has_content(path):
-                with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-                    draft = Path(folder) / "store"
+                with replacing(path) as draft:
                     with _connect(draft, write=True, wait=0) as connection:
                         connection.execute(f"BEGIN; {schema.CREATE} COMMIT; CHECKPOINT")
                     Path(f"{path}.wal").unlink(missing_ok=True)  # left by a killed run whose store was then deleted
-                    draft.replace(path)
         lock.unlink(missing_ok=True)
 
 
@@ -124,13 +140,15 @@ def _attach(connection: Connection, path: Path, write: bool, wait: float) -> Non
         time.sleep(random.SystemRandom().uniform(0.01, 0.06))
 
 
-def _check_version(connection: Connection, path: Path) -> None:
+def _is_outdated(connection: Connection, path: Path) -> bool:
+    """Refuses a file that is no store, or a store of a later version."""
     try:
         [(version,)] = connection.execute("SELECT version FROM ontolink_schema").fetchall()
     except duckdb.CatalogException:
         raise StoreError(f"{path} is a DuckDB file, but not an ontolink store. Name another with --db.") from None
-    if version != schema.VERSION:
+    if version > schema.VERSION:
         raise StoreError(
             f"The store {path} has schema version {version}, and this ontolink reads version {schema.VERSION}. "
             "Upgrade ontolink, or name another store with --db."
         )
+    return bool(version < schema.VERSION)

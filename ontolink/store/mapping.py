@@ -61,7 +61,7 @@ def map_run(store: Store, run_id: int, ontology: Ontology) -> tuple[int, list[Ch
                 )""",
                 [new_id, to_json([change._asdict() for change in changes])],
             )
-        store.finish_run(new_id, seconds=time.monotonic() - started)
+        store.finish_run(new_id, seconds=time.monotonic() - started, ontology=ontology)
     except BaseException:
         store.stop_run(new_id)
         raise

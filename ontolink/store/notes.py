@@ -1,52 +1,70 @@
 """The SQL that moves notes and their mentions into and out of a store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from ontolink.records import Mention
+from ontolink.records import RESULT_FIELDS, Mention
 from ontolink.store.database import Connection
 from ontolink.store.rows import PackedBatch, StoredNote, to_json
-from ontolink.store.schema import MENTION_COLUMNS, MENTION_FIELDS
+from ontolink.store.schema import MENTIONS, NOTES
 
 _PAGE_NOTES = 5_000
 _PAGE_MENTIONS = 10_000
 _PAGE_CHARS = 5_000_000
+_STATEMENT_CHARS = 2_000_000
+"""Planning a statement takes as long as running it on a batch, so batches go in together, up to this much JSON."""
 
-_ROW = "note_index BIGINT, note_id VARCHAR, sha256 VARCHAR, chars INTEGER, text VARCHAR"
-# The JSON comes in as a column: DuckDB would parse a constant while planning, value by value, which is far slower.
-_UNPACK = f"""
-CREATE OR REPLACE TEMP TABLE incoming AS
-SELECT unnest(from_json(rows, '"STRUCT({_ROW}, mentions STRUCT({MENTION_FIELDS})[])[]"'), max_depth := 2)
-FROM unnest([?]) AS given(rows)"""
-_INSERT_NOTES = "INSERT INTO notes SELECT ?, note_index, note_id, sha256, chars, len(mentions), text FROM incoming"
-_INSERT_MENTIONS = """
-INSERT INTO mentions SELECT $run_id, * REPLACE (CASE WHEN $keep_text THEN text END AS text) FROM (
-    SELECT note_index, note_id, generate_subscripts(mentions, 1) - 1, unnest(mentions, max_depth := 2) FROM incoming
-)"""
+
+def _insertion(table: str, columns: Mapping[str, str], computed: Mapping[str, str]) -> str:
+    """The JSON comes in as a column: DuckDB would parse a constant while planning, which is far slower."""
+    lists = ", ".join(f"{name} {type_}[]" for name, type_ in columns.items() if name not in computed)
+    values = {name: f"unnest(batch.{name})" for name in columns} | dict(computed)
+    values["note_index"] += " + first_note"
+    values["text"] = f"CASE WHEN $keep_text THEN {values['text']} END"
+    return f"""INSERT INTO {table} ({", ".join(values)}) SELECT {", ".join(values.values())} FROM (
+        SELECT first_note, from_json_strict(rows, '"STRUCT({lists})"') AS batch
+        FROM (SELECT unnest($firsts) AS first_note, unnest($rows) AS rows)
+    )"""
+
+
+_INSERTIONS = (
+    _insertion("notes", NOTES, {"run_id": "$run_id", "date": "try_cast(unnest(batch.iso_date)[:10] AS DATE)"}),
+    _insertion("mentions", MENTIONS, {"run_id": "$run_id"}),
+)
 _INSERT_BATCHES = """
 INSERT INTO batches SELECT ?, unnest(
     ?::JSON::STRUCT(first_note BIGINT, notes INTEGER, mentions INTEGER, digest VARCHAR, usage JSON)[], max_depth := 2
 )"""
 _SELECT_NOTES = f"""
-SELECT note_id, sha256, chars, text, mentions FROM notes
+SELECT note_id, sha256, chars, text, mentions, patient_id, iso_date, columns FROM notes
 WHERE run_id = $run_id AND note_index >= $first AND note_index < $first + {_PAGE_NOTES}
 WINDOW earlier AS (ORDER BY note_index)
 QUALIFY sum(mentions) OVER earlier - mentions < {_PAGE_MENTIONS} AND sum(chars) OVER earlier - chars < {_PAGE_CHARS}
 ORDER BY note_index"""
 _SELECT_MENTIONS = f"""
-SELECT to_json(struct_pack({", ".join(MENTION_COLUMNS)})) FROM (
-    SELECT * REPLACE (coalesce(text, '') AS text) FROM mentions WHERE run_id = ? AND note_index >= ? AND note_index < ?
+SELECT to_json(struct_pack({", ".join(RESULT_FIELDS)})) FROM (
+    SELECT * REPLACE (coalesce(text, '') AS text, coalesce(past, false) AS past)
+    FROM mentions WHERE run_id = ? AND note_index >= ? AND note_index < ?
 ) ORDER BY note_index, mention_index"""
 
 _MENTION = msgspec.json.Decoder(Mention)
 
 
 def insert(connection: Connection, run_id: int, batches: Sequence[PackedBatch], keep_text: bool) -> None:
+    groups: list[list[PackedBatch]] = []
+    size = _STATEMENT_CHARS
     for packed in batches:
-        connection.execute(_UNPACK, [packed.rows])
-        connection.execute(_INSERT_NOTES, [run_id])
-        connection.execute(_INSERT_MENTIONS, {"run_id": run_id, "keep_text": keep_text})
+        if size >= _STATEMENT_CHARS:
+            groups.append([])
+            size = 0
+        groups[-1].append(packed)
+        size += len(packed.rows)
+    for group in groups:
+        given = {"run_id": run_id, "keep_text": keep_text, "firsts": [packed.batch.first_note for packed in group]}
+        tables = zip(*(packed.rows.split("\n") for packed in group), strict=True)
+        for insertion, rows in zip(_INSERTIONS, tables, strict=True):
+            connection.execute(insertion, {**given, "rows": list(rows)})
     connection.execute(_INSERT_BATCHES, [run_id, to_json([packed.batch._asdict() for packed in batches])])
 
 
@@ -58,8 +76,9 @@ def delete_from(connection: Connection, run_id: int, first_note: int) -> None:
 def read_page(connection: Connection, run_id: int, first_note: int) -> list[StoredNote]:
     """The notes from one onward, as many as fit in a little memory."""
     notes = connection.execute(_SELECT_NOTES, {"run_id": run_id, "first": first_note}).fetchall()
-    rows = iter(connection.execute(_SELECT_MENTIONS, [run_id, first_note, first_note + len(notes)]).fetchall())
+    rows = connection.execute(_SELECT_MENTIONS, [run_id, first_note, first_note + len(notes)]).fetchall()
+    mentions = (_MENTION.decode(row) for (row,) in rows)
     return [
-        StoredNote(note_id, sha256, chars, text, tuple(_MENTION.decode(next(rows)[0]) for _ in range(mentions)))
-        for note_id, sha256, chars, text, mentions in notes
+        StoredNote(id, sha256, chars, text, tuple(next(mentions) for _ in range(count)), patient, date, columns or {})
+        for id, sha256, chars, text, count, patient, date, columns in notes
     ]

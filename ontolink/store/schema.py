@@ -1,25 +1,62 @@
-"""The tables of a store. docs/store.md describes each column."""
+"""The tables of a store. docs/corpus-runs.md describes each column."""
 
-VERSION = 1
+from collections.abc import Mapping
 
-CANDIDATE = "STRUCT(concept_id VARCHAR, label VARCHAR, name VARCHAR, score DOUBLE)"
+from msgspec import inspect
 
-MENTION_COLUMNS = {
-    "concept_id": "VARCHAR",
-    "label": "VARCHAR",
-    "spans": "INTEGER[][]",
-    "text": "VARCHAR",
-    "status": "VARCHAR",
-    "subject": "VARCHAR",
-    "score": "DOUBLE",
-    "cue": "INTEGER[]",
-    "subject_cue": "INTEGER[]",
-    "decided_by": "VARCHAR",
-    "candidates": f"{CANDIDATE}[]",
+from ontolink.records import RESULT_FIELDS, Mention
+
+VERSION = 2
+"""Raise it when a table in `GROWING` gains a column, as it does when a Mention gains a field."""
+
+_SCALARS = {
+    inspect.StrType: "VARCHAR",
+    inspect.LiteralType: "VARCHAR",
+    inspect.IntType: "INTEGER",
+    inspect.FloatType: "DOUBLE",
+    inspect.BoolType: "BOOLEAN",
 }
-"""One column for each field of a Mention."""
 
-MENTION_FIELDS = ", ".join(f"{name} {type_}" for name, type_ in MENTION_COLUMNS.items())
+
+def declared(columns: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {type_}" for name, type_ in columns.items())
+
+
+def _sql_type(type_: inspect.Type) -> str:
+    match type_:
+        case inspect.UnionType(types=(first, _)):
+            return _sql_type(first)
+        case inspect.VarTupleType(item_type=item) | inspect.TupleType(item_types=(item, *_)):
+            return f"{_sql_type(item)}[]"
+        case inspect.DataclassType(fields=fields):
+            return f"STRUCT({declared({field.name: _sql_type(field.type) for field in fields})})"
+    return _SCALARS[type(type_)]
+
+
+_KEY = {"run_id": "INTEGER", "note_index": "BIGINT", "note_id": "VARCHAR"}
+NOTES = {
+    **_KEY,
+    "sha256": "VARCHAR",
+    "chars": "INTEGER",
+    "mentions": "INTEGER",
+    "text": "VARCHAR",
+    "patient_id": "VARCHAR",
+    "date": "DATE",
+    "iso_date": "VARCHAR",
+    "columns": "MAP(VARCHAR, VARCHAR)",
+}
+MENTIONS = {
+    **_KEY,
+    "mention_index": "INTEGER",
+    **{name: _sql_type(inspect.type_info(Mention.__annotations__[name])) for name in RESULT_FIELDS},
+}
+GROWING = {
+    "notes": NOTES,
+    "mentions": MENTIONS,
+    "concepts": {"run_id": "INTEGER", "concept_id": "VARCHAR", "label": "VARCHAR", "parents": "VARCHAR[]"},
+    "ancestors": {"run_id": "INTEGER", "concept_id": "VARCHAR", "ancestor_id": "VARCHAR"},
+}
+"""The tables that an earlier version lacks, or has with fewer columns."""
 
 # The large tables have no keys: DuckDB keeps a key's index in memory, and rows arrive in order, so ranges are quick.
 CREATE = f"""
@@ -49,11 +86,7 @@ CREATE TABLE runs (
     job VARCHAR
 );
 
-CREATE TABLE notes (
-    run_id INTEGER, note_index BIGINT, note_id VARCHAR, sha256 VARCHAR, chars INTEGER, mentions INTEGER, text VARCHAR
-);
-
-CREATE TABLE mentions (run_id INTEGER, note_index BIGINT, note_id VARCHAR, mention_index INTEGER, {MENTION_FIELDS});
+{" ".join(f"CREATE TABLE {table} ({declared(columns)});" for table, columns in GROWING.items())}
 
 CREATE VIEW candidates AS
 SELECT run_id, note_index, note_id, mention_index, generate_subscripts(candidates, 1) AS rank,

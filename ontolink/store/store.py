@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ontolink.errors import InputError, StoreError
+from ontolink.indexer.hierarchy import hierarchy_of
+from ontolink.indexer.ontology import Ontology
 from ontolink.records import Note
-from ontolink.store import database
+from ontolink.store import concepts, database
 from ontolink.store import notes as note_tables
 from ontolink.store.answers import AnswerCache
 from ontolink.store.claims import Claims
@@ -128,9 +130,20 @@ class Store:
             note_tables.delete_from(connection, run_id, notes)
             _recount(connection, run_id, 0)
 
-    def finish_run(self, run_id: int, *, seconds: float = 0.0, metrics: Mapping[str, Any] | None = None) -> None:
-        """Mark a run complete. `seconds` adds to its time."""
+    def finish_run(
+        self,
+        run_id: int,
+        *,
+        seconds: float = 0.0,
+        metrics: Mapping[str, Any] | None = None,
+        ontology: Ontology | None = None,
+    ) -> None:
+        """Mark a run complete, and store its concepts and their ancestors. `seconds` adds to its time.
+
+        `ontology` is needed only if it is not that of the index in the run's description.
+        """
         with self.transaction(write=True) as connection:
+            concepts.insert(connection, run_id, self._run(connection, run_id).description, self.path.parent, ontology)
             connection.execute(
                 "UPDATE runs SET status = 'complete', finished_at = ?, seconds = seconds + ?, metrics = ?"
                 " WHERE run_id = ?",
@@ -193,7 +206,15 @@ class Store:
 
     def notes(self, run_id: int) -> Iterator[Note]:
         """A run's notes in order. Their texts, and their mentions', are empty unless the run kept text."""
-        return (Note(note.id, note.text or "", note.mentions) for note in self.stored_notes(run_id))
+        return map(StoredNote.as_note, self.stored_notes(run_id))
+
+    def hierarchy(self, run_id: int) -> Ontology | None:
+        """The concepts of a complete run with all those above them, or None if its ontology was not at hand."""
+        with self.transaction() as connection:
+            run, found = self._run(connection, run_id), concepts.read(connection, run_id)
+        if found or not run.mentions:
+            return Ontology(run.ontology or "", run.release or "", run.description.get("ontology_sha256", ""), found)
+        return hierarchy_of(run.description, self.path.parent)
 
     def free_answers(self, run_id: int) -> list[FreeAnswer]:
         with self.transaction() as connection:

@@ -3,13 +3,15 @@
 import json
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from ontolink.eval.experiments.records import raw_answer
 from ontolink.store import Store
 from tests.released.interface import ANSWER, GOLD, ontolink
+from tests.store.test_store import user_session
 
-pytestmark = pytest.mark.usefixtures("released")
+pytestmark = [pytest.mark.usefixtures("released"), pytest.mark.filterwarnings("ignore:the ontology of run 3")]
 
 
 def as_released(now, then):
@@ -41,6 +43,33 @@ def test_every_row_of_every_table_is_still_there(expected):
             found = [json.loads(row) for (row,) in connection.execute(f"SELECT to_json(t) FROM {table} t").fetchall()]
             missing = [row for row in rows if not any(as_released(other, row) == row for other in found)]
             assert (table, len(found), missing) == (table, len(rows), [])
+
+
+def columns(store):
+    with store.transaction() as connection:
+        query = "SELECT table_name, ordinal_position, column_name, data_type FROM information_schema.columns"
+        return sorted(connection.execute(query).fetchall())
+
+
+def test_it_is_migrated_to_the_tables_of_a_new_store():
+    assert columns(Store("ontolink.duckdb")) == columns(Store("new.duckdb"))
+
+
+def test_old_runs_gain_their_ancestors_where_the_ontology_is_at_hand():
+    with pytest.warns(UserWarning, match="ontology of run 3 was not found"):
+        Store("ontolink.duckdb").runs()
+    with duckdb.connect("ontolink.duckdb", read_only=True) as connection:
+        query = "SELECT run_id, count(*) FROM ancestors WHERE concept_id = 'TOY:0000006' AND run_id <= 3 GROUP BY ALL"
+        assert sorted(connection.execute(query).fetchall()) == [(1, 4), (2, 4), (3, 1)]
+
+
+def test_it_is_read_unchanged_while_it_cannot_be_written():
+    before = Path("ontolink.duckdb").read_bytes()
+    with user_session("ontolink.duckdb"):
+        store = Store("ontolink.duckdb")
+        assert [len(note.mentions) for note in store.notes(1)][1:] == [2, 0]
+        assert "TOY:0000003" in store.hierarchy(1).ancestors("TOY:0000006")
+    assert Path("ontolink.duckdb").read_bytes() == before
 
 
 def test_kept_text_comes_back():

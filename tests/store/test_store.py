@@ -3,7 +3,8 @@ import stat
 import subprocess
 import sys
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
+from datetime import date
 
 import duckdb
 import numpy as np
@@ -86,8 +87,31 @@ def test_users_can_query_mentions_and_candidates(store):
     ]
 
 
-def test_every_field_of_a_mention_has_a_column():
-    assert list(schema.MENTION_COLUMNS) == [field.name for field in fields(Mention)]
+def test_a_new_column_comes_with_a_new_version():
+    assert (schema.VERSION, [len(columns) for columns in schema.GROWING.values()]) == (2, [11, 20, 4, 3])
+
+
+def test_a_cohort_is_one_query(store, toy_linker):
+    texts = {
+        "p1": "Febrile seizures.",
+        "p2": "No seizures. Has ptosis.",
+        "p3": "Her uncle has seizures.",
+        "p4": "Seizures.",
+    }
+    notes = [
+        Note("n", text, tuple(toy_linker.link(text)), patient, "2024-03-01T09:30:00", {"ward": "B"})
+        for patient, text in texts.items()
+    ]
+    run_id = store.save_run("link", toy_linker.describe(), notes)
+    cohort = """SELECT DISTINCT notes.patient_id
+        FROM mentions JOIN notes USING (run_id, note_index) JOIN ancestors USING (run_id, concept_id)
+        WHERE ancestor_id = 'TOY:0000004' AND status = 'present' AND subject = 'patient'"""
+    assert sorted(query(store, cohort)) == [("p1",), ("p4",)]
+    assert query(store, "SELECT DISTINCT date, columns['ward'] FROM notes") == [(date(2024, 3, 1), "B")]
+    assert query(store, "SELECT label, parents FROM concepts WHERE concept_id = 'TOY:0000022'") == [
+        ("Abnormality of the eye", ["TOY:0000002"])
+    ]
+    assert store.hierarchy(run_id).ancestors("TOY:0000005") == toy_linker.index.ontology.ancestors("TOY:0000005")
 
 
 def test_text_stays_out_unless_it_is_kept(store):
@@ -105,9 +129,13 @@ def linked_notes(draw):
     spans = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=2).map(tuple)
     scores = st.floats(0, 1)
     candidates = st.lists(st.builds(Candidate, score=scores), max_size=2).map(tuple)
-    mention = st.builds(Mention, label=st.none() | st.text(), spans=spans, score=scores, candidates=candidates)
+    words = st.none() | st.text(max_size=5)
+    details = {"label": words, "section": words, "onset": words, "past": st.booleans()}
+    mention = st.builds(Mention, spans=spans, score=scores, candidates=candidates, **details)
     mentions = [replace(m, text=text_at(text, m.spans)) for m in draw(st.lists(mention, max_size=3))]
-    return Note(draw(st.sampled_from(["007", "null", "'; --", '"', "\0"]) | st.text()), text, tuple(mentions))
+    ids = st.sampled_from(["007", "null", "'; --", '"', "\0", "\n"]) | st.text()
+    when = draw(st.sampled_from([None, "2024", "2024-03-01", "2024-03-01T09:30:00+01:00"]))
+    return Note(draw(ids), text, tuple(mentions), draw(words), when, draw(st.dictionaries(ids, ids, max_size=2)))
 
 
 @settings(derandomize=True, deadline=None, max_examples=20)
