@@ -1,7 +1,13 @@
+import re
+from functools import cache
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ontolink.files import DATA
+from ontolink.indexer.sources import bundled_hpo, read_ontology
 from ontolink.linker.measurements import find_measurements, load_rules
 from ontolink.records import text_at
 
@@ -11,7 +17,7 @@ LIGHT, LIGHT_AT_BIRTH, HEAVY_AT_BIRTH, OBESE = "HP:0004325", "HP:0001518", "HP:0
 
 
 def concepts(text):
-    return [found.concept_id for found in find_measurements(text, load_rules("hp"))]
+    return [found.concept_id for found in find_measurements(text, load_rules("hp")) if found.concept_id]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +43,8 @@ def concepts(text):
         ("Weight, height and OFC were -1 SD, -2.7 SD and +2.9 SD, respectively.", [SHORT, LARGE_HEAD]),
         ("Weight and height were 9 kg (<1st centile, -3 SD) and 88 cm (25th centile), respectively.", [LIGHT]),
         ("Weight: 20 kg (50th centile)\nHeight: 99 cm (1st centile)\nOFC: 50 cm", [SHORT]),
+        ("HC <3rd.", [SMALL_HEAD]),
+        ("She is below the 0.4th centile for height and weight, and on the 50th centile for OFC.", [SHORT, LIGHT]),
         ("BMI 31 (>99th centile)", [OBESE]),
         (
             "Birth weight 1.9 kg (<3rd centile), length 42 cm (-3 SD), OFC 29 cm (-3.5 SD).",
@@ -102,39 +110,78 @@ def test_the_threshold_is_two_sd(hundredths, form):
     assert concepts("Height 101 cm " + form.format(hundredths / 100)) == expected
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *[
-                    "OFC",
-                    "height",
-                    "and",
-                    ",",
-                    ".",
-                    "(",
-                    ")",
-                    "<",
-                    "-",
-                    "3",
-                    "2.5",
-                    "SD",
-                    "centile",
-                    "%",
-                    "z",
-                    "=",
-                    "below",
-                    "two",
-                    "P3",
-                ],
-                "\n",
-            ]
-        )
-    )
-)
-def test_any_text_gives_ordered_spans(words):
-    text = " ".join(words)
+PIECES = """OFC height and , . ( ) [ ] < - – 3 2.5 1,200 0,5 120/80 SD centile % z = below two P3
+    Na K Hb CK BP T urine CSF H L ↑ +
+    2+ low raised normal fell to ref ULN x mmol/L born at weeks 30 /40 weeker walked months years İ ı K ſ ٣ ² for"""
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(st.lists(st.tuples(st.sampled_from(PIECES.split()), st.sampled_from([" ", " ", " ", "", "\n"])), max_size=30))
+def test_any_text_gives_ordered_spans(pieces):
+    text = "".join(map("".join, pieces))
     for found in find_measurements(text, load_rules("hp")):
-        name, value = found.spans
-        assert 0 <= name[0] < name[1] <= value[0] < value[1] <= len(text)
+        edges = [edge for span in found.spans for edge in span]
+        assert edges == sorted(edges) and 0 <= edges[0] < edges[-1] <= len(text)
+
+
+@cache
+def labels():
+    return {
+        concept.id: concept.label for concept in read_ontology(bundled_hpo()).concepts.values() if not concept.obsolete
+    }
+
+
+def sentences():
+    for line in Path(__file__).with_name("value_sentences.txt").read_text("utf-8").splitlines():
+        if " =>" in line and not line.startswith("#"):
+            text, _, answers = line.replace(r"\n", "\n").replace(r"\t", "\t").partition(" =>")
+            yield text, [answer.strip() for answer in answers.split(" | ") if answer]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("text", "expected"), list(sentences()))
+def test_sentence(text, expected):
+    assert sorted(labels()[concept_id] for concept_id in concepts(text)) == sorted(expected)
+
+
+@pytest.mark.slow
+def test_the_rules_name_live_concepts_by_their_labels():
+    cells = re.findall(r"(HP:\d+) ([^\t\n]+)", (DATA / "hp" / "analytes.tsv").read_text("utf-8"))
+    assert len(cells) > 500
+    assert [(concept_id, label) for concept_id, label in cells if labels()[concept_id] != label] == []
+    assert set(re.findall(r"HP:\d+", (DATA / "hp" / "measurements.toml").read_text("utf-8"))) <= labels().keys()
+
+
+def test_every_name_of_an_analyte_is_read():
+    for line in (DATA / "hp" / "analytes.tsv").read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            specimen, names, low, high = [*line.split("\t"), ""][:4]
+            for name in names.split("|"):
+                text = f"{specimen}:\n{name}: 12.5 ({'L' if low else 'H'})"
+                assert concepts(text) == [(low or high).split()[0]], text
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Creatinine 80 umol/L today.", "Creatinine 80 umol/L"),
+        ("Her CK 88 U/L (25-200).", "CK 88 U/L (25-200)"),
+        ("Neutrophils are normal.", "Neutrophils are normal"),
+        ("OFC 50th centile.", "OFC 50th centile"),
+    ],
+)
+def test_a_normal_or_unflagged_value_has_no_concept(text, words):
+    (found,) = find_measurements(text, load_rules("hp"))
+    assert (found.concept_id, text_at(text, found.spans)) == (None, words)
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.integers(1, 999),
+    st.integers(1, 400),
+    st.integers(1, 400),
+    st.sampled_from(["({}-{})", "[ref {} to {}]", " {} – {}"]),
+)
+def test_the_note_s_own_range_decides(value, least, width, form):
+    expected = ["HP:0002902"] if value < least else ["HP:0003228"] if value > least + width else []
+    assert concepts(f"Sodium {value} mmol/L " + form.format(least, least + width)) == expected

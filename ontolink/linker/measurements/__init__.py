@@ -1,6 +1,6 @@
-"""Turns growth measurements given as centiles or standard deviations into findings."""
+"""Turns values into findings: laboratory results, vital signs, growth, milestones and the length of a pregnancy."""
 
-from ontolink.linker.measurements.find import Measurement, find_measurements
-from ontolink.linker.measurements.rules import MeasurementRules, load_rules
+from ontolink.linker.measurements.find import find_measurements
+from ontolink.linker.measurements.rules import Measurement, MeasurementRules, load_rules
 
 __all__ = ["Measurement", "MeasurementRules", "find_measurements", "load_rules"]

@@ -1,150 +1,36 @@
-"""Candidates the values in a note with the measures that they belong to."""
+"""Finds the names in a note that may have a value, and hands each to the reader of its kind."""
 
-import re
-from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
-
-from ontolink.language.sentences import fold
-from ontolink.language.word_lists import TOKEN, ascii_words, read_words
-from ontolink.linker.measurements.rules import Measure, MeasurementRules
-from ontolink.linker.measurements.values import UNIT_MARKS, Value, read_values
+from ontolink.linker.measurements.ages import read_gestation, read_milestone
+from ontolink.linker.measurements.growth import read_growth
+from ontolink.linker.measurements.results import read_results
+from ontolink.linker.measurements.rules import Measurement, MeasurementRules, Name
 from ontolink.records import Span
-
-_REACH = 160
-"""Characters that a value can lie after the name of its measure."""
-
-_LONGEST_NAME = 5
-_BORDERLINE_SCORE = 0.42
-_ASIDE = re.compile(r"\([a-z]{2,4}\)")
-_JOINT = re.compile(r"\s*(?:[,/&]\s*)?(?:and\s+|as well as\s+)?(?:(?:his|her|the|birth)\s+)*")
-_SENTENCE_END = re.compile(r"[.!?]\s(?![\s\d(<>-])|\n\s*\n")
-_SAME_READING = re.compile(r"[\s,;(\[=:/]*(?:or\s|i\.e\.,?\s)?")
-_BIRTH = re.compile(r"\b(?:birth(?!\s+to)|birthweight|born|delivered|delivery)\b")
-_LATER = re.compile(r"\b(?:months?|years?|now|current(?:ly)?|today|later|since|age[ds]?\s+(?:of\s+)?\d)")
-
-
-class Measurement(NamedTuple):
-    """An abnormal measurement. `spans` hold the name of the measure and the value."""
-
-    concept_id: str
-    spans: tuple[Span, ...]
-    score: float
-
-
-class _Name(NamedTuple):
-    span: Span
-    measure: Measure
 
 
 def find_measurements(text: str, rules: MeasurementRules) -> list[Measurement]:
-    """The abnormal growth measurements of a note, in order."""
-    folded = fold(text)
-    found = []
-    for start, end in _stretches(folded, rules):
-        if not (values := read_values(folded, start, end)):
-            continue
-        for name, reading in _pairs(folded, _names(folded, start, end, rules), values):
-            concepts = name.measure.at_birth if _at_birth(folded, name.span, reading[0].span) else name.measure.concepts
-            # "3rd centile, -2.3 SD": a score in SD is the more exact.
-            value = min(reading, key=lambda value: value.is_centile)
-            if (side := value.side(rules.sd, rules.centile)) in concepts:
-                borderline = not value.is_centile and not value.bound and abs(value.number) < rules.sd + 0.5
-                score = min(name.measure.score, _BORDERLINE_SCORE if borderline else 1.0)
-                found.append(Measurement(concepts[side], (name.span, value.span), score))
-    return found
-
-
-def _stretches(folded: str, rules: MeasurementRules) -> Iterator[Span]:
-    """The parts of a note that hold both a unit and the name of a measure."""
-    marks = sorted(mark.start() for pattern in UNIT_MARKS for mark in pattern.finditer(folded))
-    start = end = 0
-    for position in [*marks, len(folded) + 2 * _REACH]:
-        if position - _REACH > end:
-            if not rules.clues.isdisjoint(ascii_words(folded[start:end]).split()):
-                yield start, end
-            start = position - _REACH
-        end = position + 60
-
-
-@cache
-def _may_precede() -> frozenset[str]:
-    return frozenset(read_words("english/measuring.txt")["before-a-name"])
-
-
-def _names(folded: str, start: int, end: int, rules: MeasurementRules) -> list[_Name]:
-    tokens = list(TOKEN.finditer(folded, start, end))
-    words = [token[0] for token in tokens]
-    names: list[_Name] = []
-    for first, word in enumerate(words):
-        if word not in rules.first_words or (names and tokens[first].start() < names[-1].span[1]):
-            continue
-        for after in range(min(first + _LONGEST_NAME, len(words)), first, -1):
-            if measure := rules.measures.get(tuple(words[first:after])):
-                previous = words[first - 1] if first else ""
-                same_line = "\n" not in folded[tokens[first - 1].end() : tokens[first].start()]
-                qualified = previous.isalpha() and same_line and previous not in _may_precede()
-                if qualified and after == first + 1 and len(word) > 3:
-                    measure = Measure({}, {})
-                names.append(_Name((tokens[first].start(), tokens[after - 1].end()), measure))
-                break
-    return names
-
-
-def _pairs(folded: str, names: list[_Name], values: list[Value]) -> Iterator[tuple[_Name, list[Value]]]:
-    """Each name with its reading, which is a value or several that say the same thing in different units."""
-    groups: list[list[_Name]] = []
-    for name in names:
-        between = folded[groups[-1][-1].span[1] : name.span[0]] if groups else "."
-        if between.strip() in ("(", "[") and name.measure is groups[-1][-1].measure:
-            continue  # "head circumference (OFC)"
-        if between.strip() and _JOINT.fullmatch(_ASIDE.sub("", between)):
-            groups[-1].append(name)
-        else:
-            groups.append([name])
-
-    index = 0
-    for number, group in enumerate(groups):
-        start = group[-1].span[1]
-        limit = min(groups[number + 1][0].span[0] if number + 1 < len(groups) else len(folded), start + _REACH)
-        if stop := _SENTENCE_END.search(folded, start, limit):
-            limit = stop.start() + 1
-        readings: list[list[Value]] = []
-        while index < len(values) and (value := values[index]).span[0] < limit:
-            index += 1
-            if value.span[0] < start:
-                continue
-            last = readings[-1][-1] if readings else None
-            if (
-                last
-                and last.is_centile != value.is_centile
-                and _SAME_READING.fullmatch(folded, last.span[1], value.span[0])
-            ):
-                readings[-1].append(value)
-            else:
-                readings.append([value])
-        if len(group) == 1:
-            yield from ((group[0], reading) for reading in _own_reading(folded, start, readings))
-        elif len(readings) == len(group):
-            yield from zip(group, readings, strict=True)
-        elif len(readings) == 1 and _is_shared(folded, start, readings[0][0].span):
-            yield from ((name, readings[0]) for name in group)
-
-
-def _own_reading(folded: str, start: int, readings: list[list[Value]]) -> list[list[Value]]:
-    """A lone name takes the first reading after it, unless that stands on a line of its own further down."""
-    return [reading for reading in readings[:1] if folded.count("\n", start, reading[0].span[0]) <= 1]
-
-
-def _is_shared(folded: str, start: int, value: Span) -> bool:
-    """Whether one value holds for a list of names, and is not the bracket after one figure of several."""
-    return "(" not in folded[start : value[0]] or not any(map(str.isdigit, folded[start : value[0]]))
-
-
-def _at_birth(folded: str, name: Span, value: Span) -> bool:
-    """Whether the last time that the sentence names before the value is birth."""
-    sentence = _SENTENCE_END.split(folded[max(name[0] - _REACH, 0) : value[0]])[-1]
-    births = list(_BIRTH.finditer(sentence))
-    if births:
-        return not _LATER.search(sentence, births[-1].end())
-    return folded[value[1] : value[1] + 12].lstrip(") ").startswith("at birth")
+    """The measurements of a note, in order."""
+    analytes: list[tuple[Span, Name]] = []
+    growth: list[Span] = []
+    found: list[Measurement | None] = []
+    for start, end, number in rules.scanner(text):
+        name = rules.names[number]
+        if name.analytes and (not name.spellings or text[start:end] in name.spellings):
+            analytes.append(((start, end), name))
+        if name.is_growth:
+            growth.append((start, end))
+        if name.milestone:
+            found.append(read_milestone(text, (start, end), name.milestone))
+        if name.is_birth:
+            found.append(read_gestation(text, (start, end), rules.gestation))
+    if analytes:
+        found += read_results(text, analytes)
+    if growth:
+        found += read_growth(text, growth, rules.growth)
+    # Two rules can give one finding: "BMI 34 (>99th centile)", or "delivery: born at 30 weeks".
+    distinct: list[Measurement] = []
+    ends: dict[str | None, int] = {}
+    for new in sorted(filter(None, found), key=lambda measurement: measurement.spans):
+        if new.concept_id is None or new.spans[0][0] >= ends.get(new.concept_id, 0):
+            distinct.append(new)
+            ends[new.concept_id] = new.spans[-1][1]
+    return distinct

@@ -4,22 +4,11 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ontolink.language.word_lists import read_words
+from ontolink.linker.measurements.words import any_of, word_lists
 from ontolink.records import Span
 
-UNIT_MARKS = [
-    re.compile(mark)
-    for mark in (
-        r"centile",
-        r"%",
-        r"sds?\b",
-        r"s\.ds?\b",
-        r"standard\s+dev",
-        r"z(?:[- ]?score| ?[-+=:<>])",
-        r"p\d\d?\b",
-    )
-]
-"""Every value holds one of these. Each starts with fixed letters, which makes the search quick."""
+UNIT_MARK = re.compile(r"(?i:centile|%|sds?\b|s\.d|standard\s+dev|z[- ]?score|z ?[-+=:<>]|p\d)|\d(?:st|nd|rd|th)")
+"""Every value holds one of these."""
 
 
 class Value(NamedTuple):
@@ -46,7 +35,7 @@ class Value(NamedTuple):
 
 @cache
 def _grammar() -> tuple[re.Pattern[str], dict[str, str], dict[str, float]]:
-    words = read_words("english/measuring.txt")
+    words = word_lists()
     bounds = dict.fromkeys([*words["below"], "<", "≤", "<="], "<") | dict.fromkeys(
         [*words["above"], ">", "≥", ">="], ">"
     )
@@ -58,7 +47,8 @@ def _grammar() -> tuple[re.Pattern[str], dict[str, str], dict[str, float]]:
     pattern = rf"""
         (?:(?P<bound>[<>]=?|[≤≥]|\b(?:{side})\b)(?:\s{{1,3}}than)?(?:\s{{1,3}}the)?[<>\s]{{0,3}})?
         (?: (?<![\w.,])(?P<centile>{number}){rank}(?:\s?(?:-|–|to|and)\s?(?:the\s)?(?P<centile_to>{number}){rank})?
-            [-\s]{{0,3}}(?:(?:per)?centiles?|%-?t?iles?|(?P<percent>%))
+            (?: [-\s]{{0,3}}(?:{any_of("centiles")}|%-?t?iles?|(?P<percent>%))
+              | (?<=[a-z])(?<![a-z]{{3}})(?(bound)(?=\s?(?:[),;.\n]|$))|(?!)) )
           | \bp(?P<p>\d\d?(?:\.\d)?)(?:-p(?P<p_to>\d\d?))?\b
           | (?<![\w.,±])(?<!±\s)(?<!/)(?P<sd>{signed})(?:\s?(?:to|and|/)\s?(?P<sd_to>{signed}))?\s{{0,3}}
             (?:sds?\b|s\.d\b\.?|standard\s{{1,3}}deviations?|z[-\s]?scores?)(?:\s(?P<toward>{side})\b)?
@@ -68,7 +58,7 @@ def _grammar() -> tuple[re.Pattern[str], dict[str, str], dict[str, float]]:
     return re.compile(pattern, re.VERBOSE), bounds, spelled
 
 
-def read_values(folded: str, start: int, end: int) -> list[Value]:
+def read_values(folded: str) -> list[Value]:
     """The values in a stretch of text, in order."""
     pattern, bounds, spelled = _grammar()
 
@@ -77,7 +67,7 @@ def read_values(folded: str, start: int, end: int) -> list[Value]:
         return (spelled.get(digits) or float(digits.replace(",", "."))) * (-1 if written[0] in "-–" else 1)
 
     values = []
-    for match in pattern.finditer(folded, start, end):
+    for match in pattern.finditer(folded):
         bound = bounds.get(match["bound"] or match["z_bound"], "")
         if first := match["centile"] or match["p"]:
             # A bare percentage is a centile only as growth charts write it: "(2%)", "<3%", "3rd %".
