@@ -55,6 +55,8 @@ def read(text: str, start: int, next_name: int, graded: bool) -> Reading:
         if kind in ("value", "grade", "flag") and (after_comma or at == next_name) and not part[0].endswith(")"):
             break  # it belongs to the next result: "Hb 120, ↑ ALT"
         if kind == "value":
+            if part.start("number") == next_name:
+                break
             reading.number, reading.second = _number(part["number"]), _number(part["second"])
             reading.bound = _bound(part["bound"])
             reading.unit = plain(part["unit"] or "")

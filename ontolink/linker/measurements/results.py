@@ -7,7 +7,7 @@ from functools import cache
 
 from ontolink.linker.measurements.readings import Reading, read, sides
 from ontolink.linker.measurements.rules import ANY_SPECIMEN, Analyte, Measurement, Name, concept_for
-from ontolink.linker.measurements.specimens import BLOOD, URINE, named_specimen, specimen_in_force
+from ontolink.linker.measurements.specimens import BLOOD, URINE, named_specimen, specimen_after, specimen_in_force
 from ontolink.linker.measurements.words import any_of, plain, word_before, word_lists
 from ontolink.records import Span
 
@@ -38,7 +38,7 @@ class _Result:
 
 def read_results(text: str, names: Sequence[tuple[Span, Name]]) -> Iterator[Measurement]:
     results: list[_Result] = []
-    next_names = [*(span[0] for span, _ in names[1:]), len(text)]
+    next_names = [*(span[0] for span, _ in names[1:]), -1]
     for (span, name), next_name in zip(names, next_names, strict=True):
         taken = results[-1].reading.end if results else 0
         if span[0] >= taken and not _is_part(text, span, taken):
@@ -61,6 +61,8 @@ def _read_result(text: str, span: Span, name: Name, taken: int, next_name: int) 
     specimen, span = named_specimen(text, span) or (None, span)
     graded = URINE in name.analytes and "graded" in name.analytes[URINE].notes
     result = _Result(span, name, specimen, read(text, span[1], next_name, graded))
+    if not specimen and result.reading.word and result.reading.number is None:
+        result.specimen, result.reading.end = specimen_after(text, result.reading.end)
     if result.says_nothing:
         start = max(span[0] - _WORD_REACH, taken)
         if (word := _word_before().search(text, start, span[0])) and _ends_name(text, result):

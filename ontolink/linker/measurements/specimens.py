@@ -14,12 +14,17 @@ _SECTION_END = re.compile(r"\n\s*\n|^[^\d\n]{1,30}:\s*$", re.MULTILINE)
 
 def named_specimen(text: str, name: Span) -> tuple[str, Span] | None:
     """The specimen that stands next to a name, as in "urine calcium", and the span of both."""
-    before, after, _ = _patterns()
-    if match := before.search(text, max(name[0] - _NEAR, 0), name[0]):
+    match = _patterns()[0].search(text, max(name[0] - _NEAR, 0), name[0])
+    if match and not ("\n" in match[0] and text[name[0]].isupper()):
         return _kinds("specimen")[plain(match[1])], (match.start(), name[1])
-    if match := after.match(text, name[1]):
-        return _kinds("specimen")[plain(match[1])], (name[0], match.end())
-    return None
+    specimen, end = specimen_after(text, name[1])
+    return (specimen, (name[0], end)) if specimen else None
+
+
+def specimen_after(text: str, position: int) -> tuple[str | None, int]:
+    """The specimen of words such as "in the urine" at a position, and where they end."""
+    match = _patterns()[1].match(text, position)
+    return (_kinds("specimen")[plain(match[1])], match.end()) if match else (None, position)
 
 
 def specimen_in_force(text: str, position: int) -> str:
@@ -47,7 +52,7 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
         any_of(*(title for title in word_lists() if title.startswith(g))) for g in ("specimen ", "sample ")
     )
     patterns = (
-        rf"\b({specimen})(?:[ -]{any_of('in-a-specimen')})?[ -]$",
+        rf"\b({specimen})(?:[ -]{any_of('in-a-specimen')})?(?:[ \xa0-]|\ ?\r?\n)\Z",
         rf"(?:\s{any_of('amounts')})?(?:\s(?={any_of('specimen-after')})|\s{any_of('in')}\s|\s?\(|,\s(?=\w+[\s:]+[<>]?\d))({specimen})\)?",
         rf"\b{sample}",
     )
