@@ -185,3 +185,16 @@ def test_a_normal_or_unflagged_value_has_no_concept(text, words):
 def test_the_note_s_own_range_decides(value, least, width, form):
     expected = ["HP:0002902"] if value < least else ["HP:0003228"] if value > least + width else []
     assert concepts(f"Sodium {value} mmol/L " + form.format(least, least + width)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("CK 900 U/L (normal <200).", "CK 900 U/L"),
+        ("ALT is twice normal.", "ALT"),
+        ("Sodium (128 mmol/L) is low.", "Sodium (128 mmol/L) is low"),
+        ("ALT and AST are raised.", "ALT raised"),
+    ],
+)
+def test_a_finding_s_spans_leave_out_the_range(text, words):
+    assert text_at(text, find_measurements(text, load_rules("hp"))[0].spans) == words

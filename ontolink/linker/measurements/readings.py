@@ -19,6 +19,7 @@ class Reading:
     """What the note says of one result. It reaches to `end`.
 
     Attributes:
+        shown: Where a mention of it ends. That leaves out a range, whose "normal" would read as a denial.
         bound: "<" or ">" where the number is only a limit.
         second: The figure after a slash, as in a blood pressure.
         limits: The reference range. One end may be infinite.
@@ -29,6 +30,7 @@ class Reading:
     """
 
     end: int
+    shown: int
     number: float | None = None
     bound: str = ""
     second: float | None = None
@@ -46,7 +48,7 @@ def read(text: str, start: int, next_name: int, graded: bool) -> Reading:
 
     Plus signs are a result only if the test is `graded`.
     """
-    reading, at, after_comma = Reading(start), start, False
+    reading, at, after_comma = Reading(start, start), start, False
     for _ in range(_MOST_PARTS):
         valued = reading.number is not None
         if not (part := _parts(valued).match(text, at)):
@@ -82,6 +84,8 @@ def read(text: str, start: int, next_name: int, graded: bool) -> Reading:
             reading.is_plural |= kind == "link" and part["link"].lower() in word_lists()["plural"]
             continue
         reading.end = at
+        if kind == "value" or not (reading.limits or kind == "times"):
+            reading.shown = at
     return reading
 
 

@@ -102,10 +102,10 @@ def _share_words(text: str, results: Sequence[_Result]) -> None:
                 _share(head.reading.word, head.word, bare)
             elif result.reading.word and not result.word and result.reading.is_plural:
                 _share(
-                    result.reading.word, (result.span[1], result.reading.end), [m for m in members if m.says_nothing]
+                    result.reading.word, (result.span[1], result.reading.shown), [m for m in members if m.says_nothing]
                 )
             elif result.reading.word and not result.word and result.reading.number is None and before in bare:
-                _share(result.reading.word, (result.span[1], result.reading.end), [before])
+                _share(result.reading.word, (result.span[1], result.reading.shown), [before])
             first = at if _is_word(joint["last"]) else max(first, at - 8)
         elif not result.says_nothing or at - first > 8:
             first = at
@@ -189,9 +189,9 @@ def _by_bands(text: str, result: _Result, analyte: Analyte) -> str | None:
 
 
 def _spans(text: str, result: _Result) -> tuple[Span, ...]:
-    start, end = result.span[0], result.reading.end
+    start, end = result.span[0], result.reading.shown
     own = (start, end + (text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end)))
-    if not result.word:
+    if not result.word or result.word[0] == result.word[1]:
         return (own,)
     start, end = result.word
     if not result.is_shared:
