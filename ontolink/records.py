@@ -79,12 +79,13 @@ class Mention:
 JSON = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars and arrays
 
 RESULT_FIELDS = tuple(field.name for field in fields(Mention) if field.name not in ("also_ok", "optional"))
+_Result = msgspec.defstruct("Result", RESULT_FIELDS, gc=False)
 _result_values = attrgetter(*RESULT_FIELDS)
 
 
-def result_record(mention: Mention) -> dict[str, Any]:
-    """The fields of a mention that results hold."""
-    return dict(zip(RESULT_FIELDS, _result_values(mention), strict=True))
+def result_record(mention: Mention) -> msgspec.Struct:
+    """The fields of a mention that results hold, in the form that is quickest to write as JSON."""
+    return _Result(*_result_values(mention))
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,3 +107,8 @@ class Note:
 def text_at(text: str, spans: tuple[Span, ...]) -> str:
     """The text of a mention with these spans."""
     return " ".join([text[start:end] for start, end in spans])
+
+
+def enclosing(spans: tuple[Span, ...]) -> Span:
+    """The shortest span that holds all of these."""
+    return spans[0] if len(spans) == 1 else (min(spans)[0], max(end for _, end in spans))

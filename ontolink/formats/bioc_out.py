@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ontolink.formats.jsonl import json_line
+from ontolink.formats.jsonl_out import json_line
 from ontolink.formats.target import WriteOptions
 from ontolink.records import Note
 

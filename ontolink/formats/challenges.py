@@ -6,7 +6,7 @@ Their scorers take every row for a finding, so only what the patient has is writ
 from collections.abc import Iterable
 from typing import TextIO
 
-from ontolink.formats.flat import row_writer
+from ontolink.formats.cells import row_writer
 from ontolink.formats.labels import is_patients
 from ontolink.formats.target import WriteOptions
 from ontolink.records import Note

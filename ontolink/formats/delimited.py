@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -12,17 +11,6 @@ from ontolink.formats.header import SEARCHED_ROWS, Row, find_header
 from ontolink.formats.source import MAX_LINE_CHARS, NAME_THE_ENCODING, TOO_LONG, BadNote, Source, suffix_of
 
 _ONE_COLUMN = "\x1f"
-_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
-
-
-def as_text(cell: str) -> str:
-    """The cell with a leading apostrophe where a spreadsheet would run it as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def as_written(cell: str) -> str:
-    """The inverse of `as_text`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def _dialect(source: Source, text: str) -> tuple[str, bool]:

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, TextIO
+from typing import Any
 
 import msgspec
 
@@ -12,20 +12,9 @@ from ontolink.errors import InputError
 from ontolink.formats import labels
 from ontolink.formats.columns import check_columns, find_columns
 from ontolink.formats.source import MAX_LINE_CHARS, NAME_THE_ENCODING, TOO_LONG, BadNote, Source
-from ontolink.formats.target import WriteOptions
-from ontolink.records import JSON, Candidate, Mention, Note
+from ontolink.records import Candidate, Mention, Note
 
-# Programs that split on every Unicode line end would break a record at these.
-_LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 _DETAILS = ("section", "onset", "severity", "side")
-
-
-def note_to_json(note: Note, keep_text: bool = False) -> dict[str, Any]:
-    """The patient, the date and the carried columns are written only where the note has them."""
-    about = {"patient_id": note.patient_id, "date": note.date, "columns": dict(note.columns)}
-    text = {"text": note.text} if keep_text else {}
-    mentions = [mention.to_dict() for mention in note.mentions]
-    return {"id": note.id, **{name: value for name, value in about.items() if value}, **text, "mentions": mentions}
 
 
 def note_from_json(record: dict[str, Any]) -> Note:
@@ -131,15 +120,3 @@ def read_lines(source: Source) -> Iterator[Note | BadNote]:
             yield source.bad(line, f"not valid JSON{place}" + (f"; {NAME_THE_ENCODING}" if "\0" in content else ""))
         else:
             yield note_from_record(source, line, number, record)
-
-
-def json_line(value: Any) -> str:
-    line = msgspec.json.format(JSON.encode(value), indent=0).decode()
-    for character, escape in _LINE_ENDS.items():
-        line = line.replace(character, escape)
-    return line + "\n"
-
-
-def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
-    for note in notes:
-        out.write(json_line(note_to_json(note, options.keep_text)))

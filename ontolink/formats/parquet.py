@@ -1,22 +1,20 @@
-"""Parquet in and out."""
+"""Notes from Parquet."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ontolink.errors import InputError
-from ontolink.formats import flat, jsonl, tables
+from ontolink.formats import jsonl, tables
 from ontolink.formats.columns import find_columns
 from ontolink.formats.header import Row
 from ontolink.formats.source import BadNote, Source
-from ontolink.formats.target import WriteOptions
 from ontolink.records import Note
 
-_BATCH_ROWS, _GROUP_ROWS = 256, 10_000
-_TYPES = {"score": pa.float64(), "start": pa.int64(), "end": pa.int64(), "spans": pa.list_(pa.list_(pa.int64()))}
+_BATCH_ROWS = 256
 
 
 def _values(source: Source, kind: str) -> Iterator[list[Any]]:
@@ -58,12 +56,3 @@ def read(source: Source) -> Iterator[Note | BadNote]:
             yield jsonl.note_from_record(source, number, number, dict(zip(names, row, strict=True)))
     else:
         yield from tables.notes(source, _rows(chain([names], values)), guarded=False)
-
-
-def write(notes: Iterable[Note], out: IO[bytes], options: WriteOptions) -> None:
-    about = {"ontolink_format": "1", "ontology": options.ontology, "release": options.release}
-    schema = pa.schema([(name, _TYPES.get(name, pa.string())) for name in flat.columns(options)], about)
-    records = flat.records(notes, options)
-    with pq.ParquetWriter(out, schema) as writer:
-        while group := list(islice(records, _GROUP_ROWS)):
-            writer.write_table(pa.Table.from_pylist(group, schema))

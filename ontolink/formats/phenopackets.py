@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from ontolink import __version__
 from ontolink.formats import curies
-from ontolink.formats.jsonl import json_line
+from ontolink.formats.jsonl_out import json_line
 from ontolink.formats.labels import is_patients
 from ontolink.formats.target import WriteOptions, create, free_name
 from ontolink.records import Note

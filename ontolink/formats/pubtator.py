@@ -8,7 +8,7 @@ from ontolink.errors import InputError
 from ontolink.formats import labels
 from ontolink.formats.source import TOO_LONG, BadNote, Source
 from ontolink.formats.target import WriteOptions
-from ontolink.records import MAX_NOTE_CHARS, Mention, Note
+from ontolink.records import MAX_NOTE_CHARS, Mention, Note, enclosing
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.DOTALL)
 _TYPE = re.compile("(Absent|Uncertain|Hypothetical)?(Family|Other)?Finding")
@@ -71,7 +71,7 @@ def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
         out.write(f"{id}|t|{title}\n{id}|a|{abstract}\n")
         for mention in note.mentions:
             if mention.spans:
-                start, end = min(mention.spans)[0], max(end for _, end in mention.spans)
+                start, end = enclosing(mention.spans)
                 kind = "".join(
                     word.title() for word in (mention.status, mention.subject) if word not in ("present", "patient")
                 )

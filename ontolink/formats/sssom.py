@@ -9,7 +9,7 @@ from typing import TextIO
 
 from ontolink import __version__
 from ontolink.formats import curies
-from ontolink.formats.flat import row_writer
+from ontolink.formats.cells import row_writer
 from ontolink.formats.target import WriteOptions
 from ontolink.records import Mention, Note
 

@@ -6,6 +6,7 @@ from itertools import chain, groupby, islice
 
 from ontolink.errors import InputError
 from ontolink.formats import delimited, labels, text
+from ontolink.formats.cells import as_written
 from ontolink.formats.columns import check_columns
 from ontolink.formats.header import SEARCHED_ROWS, Row, find_header
 from ontolink.formats.source import NAME_THE_ENCODING, BadNote, Source, suffix_of
@@ -39,7 +40,7 @@ def notes(
             continue
         records = [record for record in (first, *others) if not isinstance(record, BadNote)]
         if guarded and "concept" in first[1]:
-            records = [(n, {role: delimited.as_written(cell) for role, cell in row.items()}) for n, row in records]
+            records = [(n, {role: as_written(cell) for role, cell in row.items()}) for n, row in records]
         yield _note(source, records, records[0][1].get("id", source.numbered(next(source.count))).strip())
 
 

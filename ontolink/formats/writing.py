@@ -25,11 +25,11 @@ class Writer(NamedTuple):
 
 
 WRITERS = {
-    "jsonl": Writer("jsonl.write", (".jsonl", ".ndjson")),
+    "jsonl": Writer("jsonl_out.write", (".jsonl", ".ndjson")),
     "table": Writer("terminal.write"),
     "csv": Writer("flat.write_csv", (".csv",)),
     "tsv": Writer("flat.write_tsv", (".tsv", ".tab")),
-    "parquet": Writer("parquet.write", (".parquet",), "binary"),
+    "parquet": Writer("parquet_out.write", (".parquet",), "binary"),
     "phenopackets": Writer("phenopackets.write", makes="folder"),
     "phenopackets-jsonl": Writer("phenopackets.write_lines", (".phenopackets.jsonl",)),
     "sssom": Writer("sssom.write", (".sssom.tsv",)),

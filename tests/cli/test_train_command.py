@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ontolink import Linker, Mention, Note
-from ontolink.formats.jsonl import note_to_json
+from ontolink.formats import note_to_json
 from ontolink.indexer.index import Index
 from ontolink.scoring.cascade import Cascade
 from ontolink.training.adapter_examples import choice_examples

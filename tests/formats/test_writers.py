@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import tempfile
 from dataclasses import replace
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from phenopackets import Phenopacket
 
 from ontolink.formats import OUTPUT_FORMATS, highlight, read_gold, write_results
+from ontolink.formats.cells import as_written, row_writer
 from ontolink.formats.writing import WRITERS
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.records import Mention, Note, text_at
@@ -77,6 +79,24 @@ def test_no_cell_is_a_formula(tmp_path, format, text):
         cells = [cell for row in rows for cell in row]
     assert {text, f"'{text}"} & set(cells)
     assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
+
+
+@pytest.mark.parametrize("text", ["ptosis;=1+1", 'a;"=1', "a;@SUM(1);b", "a,b;-1+1", "a;'=1"])
+def test_no_cell_is_a_formula_where_semicolons_separate_cells(tmp_path, text):
+    note = Note(text, text, (Mention("HP:1", text, ((0, len(text)),), text),))
+    write_results([note], tmp_path / "out.csv", keep_text=True)
+    with (tmp_path / "out.csv").open(newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=";") for cell in row]
+    assert not [cell for cell in cells if cell.lstrip('"').startswith(("=", "+", "-", "@"))]
+    assert read_gold(tmp_path / "out.csv") == [note]
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.lists(st.text("a ';=-,\"\t\n\r", max_size=8), min_size=2, max_size=3), st.sampled_from(",\t"))
+def test_any_cells_come_back(cells, separator):
+    row_writer(out := io.StringIO(newline=""), separator)(cells)
+    [row] = csv.reader(io.StringIO(out.getvalue(), newline=""), delimiter=separator, strict=True)
+    assert list(map(as_written, row)) == cells
 
 
 def test_challenge_files_hold_only_what_the_patient_has(results, capsys):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ontolink.errors import OntolinkError, withholding_text
-from ontolink.formats.jsonl import json_line, note_to_json
+from ontolink.formats.jsonl_out import note_line
 from ontolink.linker.corpus.batches import Work
 from ontolink.linker.settings import Settings
 from ontolink.records import Note
@@ -31,7 +31,7 @@ class Task:
     as_lines: bool
 
     def render(self, notes: list[Note]) -> str | list[Note]:
-        return "".join([json_line(note_to_json(note, self.keep_text)) for note in notes]) if self.as_lines else notes
+        return "".join([note_line(note, self.keep_text) for note in notes]) if self.as_lines else notes
 
 
 class Profile(NamedTuple):
