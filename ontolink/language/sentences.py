@@ -1,9 +1,8 @@
 """Cuts notes into sentences. A line end closes a sentence unless the line was only wrapped."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +27,7 @@ _CLASSED = {
     _SPACE: " _\t\xa0\u2009\u202f\ufeff\u200b",
     _SPACE | _BREAK | _MARK: "\n\r\x0b\x0c\x85\u2028\u2029",
     _MARK: ".;!?",
-    _BULLET: "-‐‑‒–−—*•·▪◦☐☑☒□■+[",
+    _BULLET: "-‐‑‒–−—*•·▪◦☐☑☒□■+[#",
     _OPEN: ",(/-‐‑",
     _ASKS: ":?=–—|",
 }
@@ -76,29 +75,12 @@ def load_splitter(folder: str = "english") -> Splitter:
     return Splitter(classes, *(np.array(own, np.int64) for own in keys))
 
 
-@lru_cache(maxsize=1)  # measurements and context read the same note in turn
 def fold(text: str) -> str:
     """The text in lower case with plain dashes, spaces and line ends. Every character keeps its place."""
     folded = text.replace("İ", "I").lower().replace("\r\n", " \n")
     for old, new in _SAME_LENGTH:
         folded = folded.replace(old, new)
     return _DOTS.sub(lambda dots: "..".ljust(len(dots[0])), folded)
-
-
-class Layout:
-    """A note with its folded text and the places where its sentences start."""
-
-    def __init__(self, text: str) -> None:
-        self.text, self.folded = text, fold(text)
-        self.starts = [*load_splitter().starts(*code_points([text])).items.tolist(), len(text) + 1]
-
-    def number(self, position: int) -> int:
-        """Which sentence holds this position."""
-        return max(bisect_right(self.starts, position) - 1, 0)
-
-    def bounds(self, number: int) -> Span:
-        """The span of a sentence, with the white space after it."""
-        return self.starts[number], self.starts[number + 1]
 
 
 @njit(cache=True)

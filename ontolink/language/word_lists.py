@@ -1,13 +1,8 @@
 """Reads the lists of words and phrases in the data folder."""
 
 import re
-from functools import cache
-from itertools import product
 
 from ontolink.files import DATA
-
-Roles = frozenset[str]
-
 
 TOKEN = re.compile(r"(\w+|[\[(](?: x |[-+–x*✓✔ ])?[\])]|\.\.|\S)")
 
@@ -34,23 +29,3 @@ def read_sections(name: str) -> list[tuple[str, list[str]]]:
 def read_words(name: str) -> dict[str, list[str]]:
     """The plain word lists of a file, by title."""
     return {title: ", ".join(lines).split(", ") for title, lines in read_sections(name)}
-
-
-def read_phrases(name: str) -> dict[str, Roles]:
-    """Every phrase of a file, with the words of the titles that it stands under."""
-    phrases: dict[str, Roles] = {}
-    for title, lines in read_sections(name):
-        roles = frozenset(title.split())
-        for pattern in ", ".join(lines).split(", "):
-            for words in product(*map(_choices, pattern.split())):
-                phrase = "".join(words)[1:]
-                phrases[phrase] = phrases[phrase] | roles if phrase in phrases else roles
-    return phrases
-
-
-@cache
-def _choices(slot: str) -> list[str]:
-    """`a/b` is either word, `?a` is optional, and `|` stands for a slash."""
-    if slot[0] == "?" and len(slot) > 1:
-        return ["", *_choices(slot[1:])]
-    return [" " + " ".join(TOKEN.findall(word.replace("|", "/"))) for word in slot.split("/")]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ontolink.language.word_lists import read_words
 from ontolink.linker.context import Context, assess
-from ontolink.linker.context.cues import load_cues
 
 MARK = re.compile(r"\{([^|}]+)(?:\|([a-z ]*)(#\d)?)?\}")
 LINES = (Path(__file__).parent / "context_sentences.txt").read_text(encoding="utf-8").splitlines()
@@ -59,8 +59,11 @@ def test_a_note_with_no_full_stop():
     assert [context[:2] for context in assess(text, mentions)] == answers
 
 
+LISTS = [read_words(f"english/{name}.txt") for name in ("cues", "frames", "people", "names", "details", "headings")]
+PATTERNS = [pattern for lists in LISTS for patterns in lists.values() for pattern in patterns]
+PHRASES = [re.sub(r"/\S+|\?(?=\S)", "", pattern) for pattern in PATTERNS]
 WORDS = "no not mother he normal ataxia lips in and or"
-PIECES = [*sorted(load_cues().roles)[::31], *WORDS.split() * 40]
+PIECES = [*PHRASES[::7], *WORDS.split() * 40]
 PIECES += [*",.:;()?-|\n", "\r\n", "\n\n", "[ ]", "[x]", "Family history:", "Denies:", "İ"] * 25
 
 

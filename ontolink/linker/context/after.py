@@ -1,98 +1,100 @@
 """Finds the cue that follows a mention: "scoliosis was not observed", "the lips are normal"."""
 
-from ontolink.linker.context.checkboxes import Verdict
-from ontolink.linker.context.cues import AFTER, BEFORE
-from ontolink.linker.context.sentence import SEPARATORS, Sentence
+from ontolink.linker.context.units import (
+    HYPOTHETICAL,
+    NONE,
+    NORMAL,
+    Sentence,
+    Verdict,
+    find,
+    is_owned,
+    is_word,
+    past_brackets,
+    rule,
+    skip,
+)
 
 _MAX_REACH = 60
-_CUE_ROLES = frozenset(AFTER)
-_ENDS = frozenset({"edge", "stop", "with", "verb", "patient", "that", *BEFORE})
-_MAKES_OBJECT = frozenset({"verb", "with"})
 
 
-def cue_after(sentence: Sentence, before: int, after: int, neutral: bool) -> Verdict | None:
+@rule
+def cue_after(s: Sentence, before: int, after: int, neutral: bool) -> Verdict:
     """The cue that is said of the mention between two units."""
-    all_roles = sentence.roles
-    joints: list[int] = []
-    link = 0
-    gap = 0
-    unit = after - 1
-    while (unit := unit + 1) - after < _MAX_REACH:
-        roles = all_roles[unit]
-        if not _CUE_ROLES.isdisjoint(roles):
-            kind = next(kind for role, kind in AFTER.items() if role in roles)
-            if "adjacent" in roles:
-                return (kind, unit) if unit == after and not sentence.is_word(unit + 1) else None
-            if not _points_back(sentence, unit, link) or ("mild-praise" in roles and not neutral):
-                return None
-            if joints and not _shares_predicate(sentence, joints, unit, link, neutral):
-                return None
-            if not link and gap > (4 if " " in sentence.words[unit] else 1 if neutral or kind != "normal" else 0):
-                return None
-            if kind == "normal" and gap and not neutral:
-                return None
-            bare = not link and not joints and not gap and " " not in sentence.words[unit]
-            return (kind, unit) if bare or is_subject(sentence, before, bool(joints)) else None
-        if "link" in roles:
+    joints = joint = link = gap = 0
+    unit = after
+    while unit - after < _MAX_REACH:
+        it = s[unit]
+        if it.after:
+            if it.adjacent:
+                holds = unit == after and (s[unit].glued or not is_word(s[unit + 1]) or s[unit + 1].lasting)
+            else:
+                reach = 4 if it.phrase else 1 if neutral or it.after != NORMAL else 0
+                holds = (
+                    _points_back(s, unit, link)
+                    and (neutral or not (it.mild_praise or (it.after == NORMAL and gap > 0)))
+                    and (not joints or _shares_predicate(s, joints, joint, unit, link, neutral))
+                    and (link > 0 or gap <= reach)
+                    and not (it.after == HYPOTHETICAL and is_owned(s, before))
+                    and (not (link or joints or gap or it.phrase) or is_subject(s, before, joints > 0))
+                )
+            return (int(it.after), unit) if holds else NONE
+        if it.link:
             link = link or unit
-        elif "filler" in roles:
-            continue
-        elif link or not _ENDS.isdisjoint(roles) or sentence.words[unit] in (":", "–"):
-            return None
-        elif "open" in roles:
-            unit = sentence.past_brackets(unit, 1)
-        elif "close" in roles:
-            return None
-        elif not SEPARATORS.isdisjoint(roles):
-            joints.append(unit)
-            gap = 0
-        elif sentence.words[unit] != "-":
+        elif it.filler or it.hyphen:
+            pass
+        elif link or it.ends_subject or it.colon or it.dash or it.close:
+            return NONE
+        elif it.open:
+            unit = past_brackets(s, unit, 1)
+        elif it.separator:
+            joints, joint, gap = joints + 1, unit, 0
+        else:
             gap += 1
-    return None
+        unit += 1
+    return NONE
 
 
-def _points_back(sentence: Sentence, cue: int, link: int) -> bool:
+@rule
+def _points_back(s: Sentence, cue: int, link: int) -> bool:
     """In "ataxia, absent reflexes" the cue belongs to what follows it."""
-    if sentence.words[cue + 1] in ("of", "for", "-") and " " not in sentence.words[cue]:
+    it, following = s[cue], s[cue + 1]
+    if (following.of or following.purpose or following.hyphen) and not it.phrase:
         return False
-    if "last" in sentence.roles[cue]:
-        return bool(link) and "edge" in sentence.roles[cue + 1]
+    if it.last:
+        return link > 0 and following.edge
     if link:
-        return "uncertain-after" not in sentence.roles[cue] or not sentence.is_word(cue + 1)
-    if "between" in sentence.roles[cue]:
+        return not (it.uncertain_after and is_word(following))
+    if it.between:
         return True
-    if not SEPARATORS.isdisjoint(sentence.roles[cue - 1]):
-        return False
-    return BEFORE.keys().isdisjoint(sentence.roles[cue]) or not sentence.is_word(cue + 1)
+    return not s[cue - 1].separator and not (it.before and is_word(following))
 
 
-def _shares_predicate(sentence: Sentence, joints: list[int], cue: int, link: int, neutral: bool) -> bool:
-    """Whether what is said of the last item of a list is said of the earlier ones."""
-    roles, last = sentence.roles, joints[-1]
-    if "comma" in roles[last] and (len(joints) == 1 or not link or "plural" not in roles[link]):
+@rule
+def _shares_predicate(s: Sentence, joints: int, joint: int, cue: int, link: int, neutral: bool) -> bool:
+    """Whether what is said of the last item of a list, after `joint`, is said of the earlier ones."""
+    if s[joint].comma and (joints == 1 or not s[link].plural):
         return False
-    if "normal-after" in roles[cue]:
+    if s[cue].normal_after or skip(s.neutral, joint + 1, 1) >= (link or cue):
         return neutral
-    if len(joints) == 2 and joints[0] + 1 == last:
+    if joints == 2 and s[joint - 1].separator:
         return False
-    if all(word in sentence.lexicon.neutral for word in sentence.words[last + 1 : link or cue]):
-        return neutral
-    return "or" in roles[last] or not link or "plural" in roles[link] or "copula" not in roles[link]
+    return s[joint].alternative or s[link].plural or not s[link].copula
 
 
-def is_subject(sentence: Sentence, before: int, in_list: bool) -> bool:
+@rule
+def is_subject(s: Sentence, before: int, in_list: bool) -> bool:
     """Whether the mention after this unit can be the subject of what follows, and is no object of what precedes."""
     own_item = True
     for unit in range(before, max(before - _MAX_REACH, 0), -1):
-        roles = sentence.roles[unit]
-        if "that" in roles or "open" in roles or ("stop" in roles and "verb" not in roles):
-            return "takes-object" not in roles
-        if not SEPARATORS.isdisjoint(roles):
-            if not in_list or "comma" in sentence.roles[unit - 1]:
+        it = s[unit]
+        if it.that or it.open or (it.stop and not it.verb) or (it.likening and s[unit - 1].comma):
+            return not it.takes_object or find(s.comma, unit - 1, unit) > 0
+        if it.separator:
+            if not in_list or s[unit - 1].comma:
                 return True
             own_item = False
-        elif not _MAKES_OBJECT.isdisjoint(roles):
-            return not own_item and "link" in roles and "asserted" in sentence.roles[unit + 1]
-        elif own_item and ("preposition" in roles or "possessive" in roles):
-            return "possessive" in roles and "edge" in sentence.roles[unit - 1]
+        elif it.verb or it.attaches:
+            return not own_item and it.link and s[unit + 1].asserted
+        elif own_item and (it.preposition or it.possessive):
+            return it.possessive and s[unit - 1].edge
     return True

@@ -1,29 +1,21 @@
-"""Puts the rules together for the mentions of one note."""
+"""Judges the mentions of a batch of notes, or of one."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from ontolink.language.sentences import Layout
-from ontolink.language.word_lists import ascii_words
-from ontolink.linker.context.after import cue_after
-from ontolink.linker.context.before import cue_before
-from ontolink.linker.context.checkboxes import FORM_ROLES, Verdict, form_answer
-from ontolink.linker.context.cues import AFTER, BEFORE, PEOPLE, SIGNS, load_cues
-from ontolink.linker.context.inside import cue_inside, is_neutral
-from ontolink.linker.context.sections import Section, Sections, labels
-from ontolink.linker.context.sentence import SEPARATORS, Sentence
-from ontolink.linker.context.subject import find_subject, refers_to, topic
+import numpy as np
+
+from ontolink.arrays import Ragged
+from ontolink.language.sentences import load_splitter
+from ontolink.linker.context.cues import LIFE_STAGES, SEVERITIES, SIDES, load_cues, section_names
+from ontolink.linker.context.reading import MENTION, RESULT, batch_reader
+from ontolink.linker.context.sections import SHAPE
+from ontolink.linker.context.subject import SUBJECTS
+from ontolink.linker.context.tokens import batch_points, tokenize
+from ontolink.linker.context.topic import TOPIC
+from ontolink.linker.context.units import EDGES, MAX_TOKENS, STATUSES
 from ontolink.records import Span, Status, Subject
-
-_WINDOW = 800
-"""A longer sentence is read in overlapping windows, at least this many characters to each side of a mention."""
-
-_BEFORE, _AFTER = frozenset(BEFORE), frozenset(AFTER)
-_NEW_STATEMENT = frozenset({"stop", "verb", "with", "colon", *BEFORE})
-_PRONOUNS = ("he ", "she ")
-_MAX_PRONOUN_CHAIN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +27,9 @@ class Context:
         section: The name of its section, such as "family history".
         heading: The nearest heading or lead-in above it, known or not.
         named: Whether the words are no finding, but only part of a name, as of a test or a clinic.
+        onset: The age at onset as an ISO 8601 duration, such as "P2Y6M", or one of `LIFE_STAGES`.
+        severity, side: One of `SEVERITIES`, and one of `SIDES`.
+        past: Whether it is told as history, or as over.
     """
 
     status: Status = "present"
@@ -44,6 +39,10 @@ class Context:
     section: str | None = None
     heading: Span | None = None
     named: bool = False
+    onset: str | None = None
+    severity: str | None = None
+    side: str | None = None
+    past: bool = False
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self[:])
@@ -52,169 +51,124 @@ class Context:
         return (self.status, self.subject, self.cue, self.subject_cue)[at]
 
 
-_PLAIN = Context()
+class Contexts(NamedTuple):
+    """The fields of `Context` as arrays, with a row for each mention.
+
+    Attributes:
+        status, subject: Positions in `STATUSES` and `SUBJECTS`.
+        cue, subject_cue, heading: Start and end in the mention's note, or two zeros.
+        section, stage, severity, side: 0 for none, or one more than the position in `section_names()`, `LIFE_STAGES`,
+            `SEVERITIES` and `SIDES`.
+        age: Years, months, weeks and days at onset, or four zeros.
+    """
+
+    status: np.ndarray
+    subject: np.ndarray
+    cue: np.ndarray
+    subject_cue: np.ndarray
+    section: np.ndarray
+    heading: np.ndarray
+    named: np.ndarray
+    stage: np.ndarray
+    age: np.ndarray
+    severity: np.ndarray
+    side: np.ndarray
+    past: np.ndarray
+
+    def values(self) -> dict[str, list[Any]]:
+        """Each field of `Context`, in its order, as a list of plain values."""
+        onsets = _named(self.stage, (None, *LIFE_STAGES))
+        for row in np.flatnonzero(self.age.any(axis=1)).tolist():
+            onsets[row] = _duration(*self.age[row].tolist())
+        return {
+            "status": _named(self.status, STATUSES),
+            "subject": _named(self.subject, SUBJECTS),
+            "cue": _spans(self.cue),
+            "subject_cue": _spans(self.subject_cue),
+            "section": _named(self.section, (None, *section_names())),
+            "heading": _spans(self.heading),
+            "named": self.named.tolist(),
+            "onset": onsets,
+            "severity": _named(self.severity, (None, *SEVERITIES)),
+            "side": _named(self.side, (None, *SIDES)),
+            "past": self.past.tolist(),
+        }
+
+    def rows(self) -> list[Context]:
+        return list(map(Context, *self.values().values()))
 
 
 def assess(text: str, mentions: Sequence[tuple[Span, ...]]) -> list[Context]:
     """The context of each mention. It depends on the text and the mention's own spans, never on other mentions."""
-    if not mentions:
-        return []
-    reader = _Reader(text)
-    return [reader.placed(spans) if spans else _PLAIN for spans in mentions]
+    return assess_batch([text], np.zeros(len(mentions), np.int64), pieces_of(mentions)).rows() if mentions else []
 
 
-class _Reader:
-    """Reads the sentences of a note that hold mentions, each once."""
-
-    def __init__(self, text: str) -> None:
-        self._layout = Layout(text)
-        self._sections = Sections(self._layout)
-        self._labels = labels(self._layout)
-        self._lexicon = load_cues()
-        self._words = ascii_words(self._layout.folded)
-        self._sentences: dict[Span, Sentence | None] = {}
-        self._plain: set[int] = set()  # sentences without a cue and outside every section
-
-    def placed(self, spans: tuple[Span, ...]) -> Context:
-        at = bisect_right(self._labels, max(spans)[0], key=lambda label: label[0][1])
-        heading, section = self._labels[at - 1] if at else (None, None)
-        return replace(self.context(spans), section=section, heading=heading, named=section in ("copies", "signature"))
-
-    def context(self, spans: tuple[Span, ...]) -> Context:
-        start, end = max(spans)
-        number = self._layout.number(start)
-        if number in self._plain and end <= self._layout.starts[number + 1]:
-            return _PLAIN
-        bounds = self._bounds(number, start, end)
-        section = self._sections.at(start)
-        sentence = self._sentence(bounds, always=section is not None)
-        if sentence is None:
-            if bounds == self._layout.bounds(number) and not self._sections.at(bounds[1] - 1):
-                self._plain.add(number)
-            return _PLAIN
-        # A piece in an earlier sentence is a heading that supplies the organ.
-        pieces = [span for span in sorted(spans) if span[1] > bounds[0]] or [(start, end)]
-        places = list(map(sentence.locate, pieces))
-        if any(map(sentence.splits_phrase, pieces, places)) and not _starts_in_false_normal(sentence, places):
-            breaks = frozenset(position for span in pieces for position in span)
-            sentence = Sentence(self._layout.folded, bounds, self._lexicon, breaks)
-            places = list(map(sentence.locate, pieces))
-
-        verdict = _status(sentence, places)
-        subject, subject_cue = self._subject(sentence, number, places, section)
-        if verdict:
-            status, cue = "absent" if verdict[0] == "normal" else verdict[0], sentence.span(verdict[1])
-        elif section and section.kind != "family":
-            status, cue = section.kind, section.heading
-        else:
-            return Context("present", cast(Subject, subject), None, subject_cue) if subject_cue else _PLAIN
-        return Context(cast(Status, status), cast(Subject, subject), cue, subject_cue)
-
-    def _bounds(self, number: int, start: int, end: int) -> Span:
-        first, last = self._layout.bounds(number)
-        if end > last:
-            last = self._layout.bounds(self._layout.number(min(end, len(self._layout.text)) - 1))[1]
-        if last - first > 3 * _WINDOW:
-            block = start - start % _WINDOW
-            return max(first, block - _WINDOW), min(last, block + 3 * _WINDOW)
-        return first, last
-
-    def _sentence(self, bounds: Span, always: bool) -> Sentence | None:
-        """The sentence within these bounds, or None if nothing in it could be a cue."""
-        sentence = self._sentences.get(bounds)
-        if sentence is None and (always or bounds not in self._sentences):
-            if always or self._may_hold_cue(*bounds):
-                sentence = Sentence(self._layout.folded, bounds, self._lexicon)
-            self._sentences[bounds] = sentence
-        return sentence
-
-    def _may_hold_cue(self, start: int, end: int) -> bool:
-        folded, triggers = self._layout.folded, self._lexicon.triggers
-        words = set(self._words[start:end].split())
-        for word in triggers.keys() & words:
-            if not triggers[word].isdisjoint(words):
-                return True
-        if folded.startswith(_PRONOUNS, start):
-            # "He" or "she" may stand for a relative that was just named.
-            earlier = self._words[max(start - _WINDOW, 0) : start].decode().split()
-            if not self._lexicon.relatives.isdisjoint(earlier):
-                return True
-        return bool(SIGNS.search(folded, start, end))
-
-    def _subject(
-        self, sentence: Sentence, number: int, places: list[tuple[int, int]], section: Section | None
-    ) -> tuple[str, Span | None]:
-        heading = section.heading if section and section.kind == "family" else None
-        person = None
-        if heading or not PEOPLE.isdisjoint(sentence.present):
-            person = find_subject(sentence, places[0][0], places[-1][1])
-        elif "pronoun" in sentence.roles[1]:
-            person = ("pronoun", 1)
-        if person is None:
-            return ("family", heading) if heading else ("patient", None)
-        subject, unit = person
-        if subject == "pronoun":
-            return self._antecedent(number, sentence.roles[unit], heading)
-        if subject == "patient":
-            # In a family history, "mother reports deafness" is still about the family.
-            told = heading and "patient" not in sentence.roles[unit]
-            return ("family", heading) if told else ("patient", None)
-        return subject, sentence.span(unit)
-
-    def _antecedent(self, number: int, pronoun: frozenset[str], heading: Span | None) -> tuple[str, Span | None]:
-        """The relative of an earlier sentence that "he" or "she" stands for, or else the patient."""
-        for earlier in range(number - 1, max(number - 1 - _MAX_PRONOUN_CHAIN, -1), -1):
-            end = self._layout.bounds(earlier)[1]
-            sentence = self._sentence(self._bounds(earlier, end - 1, end), always=False)
-            if sentence is None:
-                break
-            if PEOPLE.isdisjoint(sentence.present):
-                if sentence.roles[1] == pronoun:
-                    continue
-                break
-            subject, unit = topic(sentence) or ("patient", 0)
-            if subject == "family":
-                same_sex = not pronoun.isdisjoint(sentence.roles[unit])
-                if (heading and same_sex) or refers_to(sentence, unit, pronoun):
-                    return subject, sentence.span(unit)
-            break
-        return "patient", None
+def pieces_of(mentions: Sequence[tuple[Span, ...]]) -> Ragged:
+    """Mentions as `assess_batch` takes them."""
+    spans = np.array([span for spans in mentions for span in spans], np.int64).reshape(-1, 2)
+    return Ragged(np.cumsum([0, *map(len, mentions)]), spans)
 
 
-def _starts_in_false_normal(sentence: Sentence, places: list[tuple[int, int]]) -> bool:
-    """Whether the phrase that runs into the mention is one like "normal pressure [hydrocephalus]"."""
-    first = places[0][0] + 1
-    return "stop" in sentence.roles[first] and sentence.words[first].startswith("normal")
+def assess_batch(texts: Sequence[str], notes: np.ndarray, pieces: Ragged) -> Contexts:
+    """The contexts of mentions in any order.
 
-
-def _status(sentence: Sentence, places: list[tuple[int, int]]) -> Verdict | None:
-    """The cue for a mention whose pieces lie between these pairs of units. The last piece decides first."""
-    present = sentence.present
-    before, after = places[-1]
-    if ("colon" in present or not FORM_ROLES.isdisjoint(present)) and (answer := form_answer(sentence, before, after)):
-        return answer
-    leading, trailing = not _BEFORE.isdisjoint(present), not _AFTER.isdisjoint(present)
-    if not leading and not trailing:
-        return None
-    units = [unit for left, right in places for unit in range(left + 1, right)]
-    neutral = is_neutral(sentence, units)
-    return (
-        cue_inside(sentence, units, neutral)
-        or (cue_before(sentence, before, after, neutral) if leading else None)
-        or (cue_after(sentence, places[0][0], after, neutral) if trailing else None)
-        or (_first_piece(sentence, places, neutral) if len(places) > 1 else None)
+    Args:
+        notes: Each mention's position in `texts`.
+        pieces: Each mention's pieces, as rows of a start and an end in its note.
+    """
+    points, origins = batch_points(texts)
+    tokens, lexicon = tokenize(points, origins), load_cues()
+    starts, ends = np.ascontiguousarray(tokens["start"]), np.ascontiguousarray(tokens["end"])
+    offsets, openings = load_splitter().starts(points, origins)
+    openings = np.minimum(
+        openings + np.repeat(origins[:-1], np.diff(offsets)), np.repeat(origins[1:] - 1, np.diff(offsets))
     )
+    sentences = np.unique(np.searchsorted(starts, np.concatenate([openings, origins[1:] - 1, origins[-1:]])))
+
+    counts = np.diff(pieces.offsets)
+    owner, note = np.repeat(np.arange(len(notes)), counts), np.repeat(notes, counts)
+    spans = np.minimum(np.maximum(pieces.items, 0) + origins[note, None], origins[note + 1, None] - 1)
+    spans = spans[np.lexsort((spans[:, 1], spans[:, 0], owner))]
+    places = np.column_stack([np.searchsorted(ends, spans[:, 0], "right"), np.searchsorted(starts, spans[:, 1])])
+    rows = np.flatnonzero(counts)
+    last = places[pieces.offsets[rows + 1] - 1]
+    opens, closes = (np.searchsorted(sentences, at, "right") - 1 for at in (last[:, 0], last.max(axis=1) - 1))
+    columns = (opens, np.maximum(opens, closes), pieces.offsets[rows], pieces.offsets[rows + 1], rows)
+    mentions = np.column_stack(columns).astype(np.int64)[np.argsort(opens, kind="stable")].view(MENTION)[:, 0]
+
+    room = _blank((2, MAX_TOKENS + EDGES + 1), lexicon.units.dtype), _blank(2, SHAPE), _blank(2, TOPIC)
+    out = _blank(len(notes), RESULT)
+    batch_reader()(tokens, sentences, mentions.copy().view(np.recarray), places, lexicon, *room, out)
+    for field in ("cue", "subject_cue", "heading"):
+        out[field] -= np.where(out[field][:, 1:] > 0, origins[notes, None], 0)
+    return Contexts(*(np.array(out[field]) for field in Contexts._fields))
 
 
-def _first_piece(sentence: Sentence, places: list[tuple[int, int]], neutral: bool) -> Verdict | None:
-    """A cue beside the first piece: "no [short] or wide [neck]", "[contractures] are not seen at the [knees]"."""
-    (before, after), last = places[0], places[-1][0]
-    between = sentence.roles[after : last + 1]
-    verdict = None
-    if all(map(_NEW_STATEMENT.isdisjoint, between)):
-        verdict = cue_before(sentence, before, after, neutral)
-    if not verdict and all(map(SEPARATORS.isdisjoint, between)) and not any("stop" in roles for roles in between):
-        verdict = cue_after(sentence, before, after, neutral)
-        if verdict and last < verdict[1] < places[-1][1]:
-            return None
-    return verdict if verdict and (neutral or verdict[0] != "normal") else None
+def section_name(heading: str) -> str | None:
+    """The name of the section under a heading as someone typed it, such as "FHx:". None if it is not known."""
+    typed = " ".join(heading.lower().replace("-", " ").replace("_", " ").split()).strip(" :#*")
+    if typed in section_names():
+        return typed
+    text = heading.strip(" :\n") + ":\n."
+    return assess(text + "..", [((len(text), len(text) + 1),)])[0].section
+
+
+def _blank(shape: int | tuple[int, int], dtype: np.dtype) -> np.recarray:
+    return np.zeros(shape, dtype).view(np.recarray)
+
+
+def _named(codes: np.ndarray, names: Sequence[str | None]) -> list[Any]:
+    return [names[code] for code in codes.tolist()]
+
+
+def _spans(column: np.ndarray) -> list[Span | None]:
+    return [(start, end) if end else None for start, end in column.tolist()]
+
+
+def _duration(years: float, months: float, weeks: float, days: float) -> str:
+    """In whole units. Weeks become days beside other units, as ISO 8601 asks."""
+    months, days = months + years % 1 * 12, days + weeks % 1 * 7 + months % 1 * 30
+    if years or months or days:
+        weeks, days = 0, days + int(weeks) * 7
+    parts = zip((int(years), int(months + 0.01), int(weeks), round(days)), "YMWD", strict=True)
+    return "P" + ("".join(f"{count}{unit}" for count, unit in parts if count) or "0D")

@@ -1,65 +1,192 @@
-"""Reads the word lists that the context rules work from."""
+"""Reads the word lists of the context rules into one automaton, whose states carry the roles of the phrases."""
 
-import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from itertools import pairwise
 
-from ontolink.language.word_lists import Roles, read_phrases, read_words
+import numpy as np
 
-SIGNS = re.compile(r"[:=¦?–☐□❏○.(\[/](?:(?<![.(\[/])|(?<=[(\[])(?:[- ]?[\])]|n/?a?\)|unknown)|(?<=\.)\.|(?<=/)[-5])")
-"""Cues and form-style answers that are made of signs."""
+from ontolink.language.word_lists import read_sections
+from ontolink.linker.context.tokens import batch_points, tokenize
+from ontolink.linker.context.units import CUES, HEADINGS, NORMAL, PLACE, STATUSES, Lexicon, slot_of
 
-STATUSES = ("absent", "uncertain", "hypothetical")
-PEOPLE = frozenset({"family", "other", "family-adjacent", "family-after"})
-BEFORE = {f"{kind}-before": kind for kind in (*STATUSES, "normal")}
-AFTER = {f"{kind}-after": kind for kind in (*STATUSES, "normal")}
-_CUES = frozenset({*BEFORE, *AFTER, *PEOPLE, "bare-answer"})
+_GROUPS = {
+    "separator": "comma conjunction alternative",
+    "someone": "family other",
+    "box": "box_absent box_present",
+    "grammar": "separator stop attaches preposition verb filler asserted carrier trailing",
+    "ends_list": "edge stop verb attaches close patient before",
+    "opens_clause": "edge separator stop verb asks",
+    "ends_answer": "edge separator close open asks stop preposition",
+    "ends_subject": "edge stop attaches verb patient that before",
+    "new_statement": "stop verb attaches asks before",
+    "qualifies": "attaches preposition absent_before",
+    "before_verb": "filler link",
+    "cue": "before after denial",
+    "kin": "family family_adjacent family_after",
+    "frames": "differential hazard advice whichever",
+    "personal": "patient personal_possessive object_pronoun",
+}
+"""Roles that a phrase has if it has any of some others."""
 
+_CODES = {
+    "before": {f"{kind}_before": code for code, kind in enumerate((*STATUSES, "normal")) if code},
+    "after": {f"{kind}_after": code for code, kind in enumerate((*STATUSES, "normal")) if code},
+    "answer": {"answer_absent": 1, "answer_present": NORMAL + 1, "answer_uncertain": 2},
+    "sex": {"male": 1, "female": 2},
+}
+"""Numbers that stand for the first of some roles that a phrase has."""
 
-class Cues(NamedTuple):
-    """Phrases are keyed by their tokens joined with spaces. `openings` holds every proper prefix of a phrase,
-    and `first_pairs` the first two tokens.
+SEVERITIES = ("borderline", "mild", "moderate", "severe", "profound")
+SIDES = ("left", "right", "bilateral", "unilateral")
+LIFE_STAGES = ("antenatal", "congenital", "neonatal", "infantile", "childhood", "juvenile", "adult")
+TIME_UNITS = ("years", "months", "weeks", "days")
+for _field, _names in {"severity": SEVERITIES, "side": SIDES, "stage": LIFE_STAGES, "period": TIME_UNITS}.items():
+    _CODES[_field] = {name: code for code, name in enumerate(_names, 1)}
 
-    Every cue holds a key of `triggers` and one of its values, so a sentence without such a pair needs no closer look.
-    """
-
-    roles: dict[str, Roles]
-    openings: frozenset[str]
-    first_pairs: frozenset[tuple[str, ...]]
-    triggers: dict[bytes, set[bytes]]
-    relatives: frozenset[str]
-    neutral: frozenset[str]
-    abnormal: frozenset[str]
-    disorder_endings: tuple[str, ...]
+_FILES = {CUES: ("cues", "frames", "people", "names", "details", "parts"), HEADINGS: ("headings",)}
+_SECTION = np.dtype(
+    [("status", np.int64), *((role, np.bool_) for role in ("family", "named", "brief", "parted", "signs", "closing"))]
+)
 
 
 @cache
-def load_cues() -> Cues:
+def section_names() -> tuple[str, ...]:
+    """The name of every kind of section."""
+    return tuple(title.split()[0].replace("-", " ") for title, _ in read_sections("english/headings.txt"))
+
+
+@cache
+def load_cues() -> Lexicon:
     """The English lexicon, read on first use."""
-    roles = read_phrases("english/cues.txt")
-    parts = read_words("english/parts.txt")
-    openings: set[str] = set()
-    for phrase in roles:
-        while (phrase := phrase.rpartition(" ")[0]) and phrase not in openings:
-            openings.add(phrase)
-    return Cues(
-        roles,
-        frozenset(openings),
-        frozenset(tuple(phrase.split()) for phrase in (*roles, *openings) if phrase.count(" ") == 1),
-        _triggers(roles),
-        frozenset(word for word, its in roles.items() if "family" in its and not its.isdisjoint(("male", "female"))),
-        frozenset(parts["neutral"] + [word + "s" for word in parts["neutral"]]),
-        frozenset(parts["abnormal"]),
-        tuple(parts["disorder-endings"]),
+    lists = [
+        (root, title.replace("-", "_").split(), ", ".join(lines).split(", ") if lines else [])
+        for root, names in _FILES.items()
+        for name in names
+        for title, lines in read_sections(f"english/{name}.txt")
+    ]
+    special = {title[0]: phrases for _, title, phrases in lists}
+    counts = special["counts"]
+    lists = [*((CUES, ["counts"], [word]) for word in counts), *lists]  # a list's position gives the word's value
+    patterns = _Patterns(dict(line.split(" = ") for line in special["shorthands"]))
+    for number, (root, title, phrases) in enumerate(lists):
+        if title[0] not in ("shorthands", "disorder_endings"):
+            patterns.add(root, [*phrases, *(word + "s" for word in phrases if title[0] == "neutral")], number)
+    edges, accepted = patterns.determinize()
+
+    kinds = {own: at for at, own in enumerate(dict.fromkeys(accepted))}
+    first_heading = len(lists) - len(section_names())
+    titles = [title for _, title, _ in lists]
+    units = _units(
+        [{role for at in own if at < first_heading for role in titles[at]} for own in kinds], titles[:first_heading]
+    )
+    units.section[:-1] = [max(min(own, default=0) - first_heading + 1, 0) for own in kinds]
+    units.number[:-1] = [min(own) + 1 if own and min(own) < len(counts) else 0 for own in kinds]
+    sections = np.zeros(len(section_names()) + 1, _SECTION).view(np.recarray)
+    for section, title in zip(sections[1:], titles[first_heading:], strict=True):
+        for role in title[1:]:
+            section["status" if role in STATUSES else role] = STATUSES.index(role) if role in STATUSES else True
+    endings = [(int.from_bytes(end[-7:].encode()), 256 ** len(end[-7:]) - 1) for end in special["disorder_endings"]]
+    return Lexicon(
+        _hashed(edges),
+        np.array([kinds[own] for own in accepted]),
+        units,
+        np.array(endings),
+        sections,
+        section_names().index("letterhead") + 1,
+        section_names().index("copies") + 1,
     )
 
 
-def _triggers(roles: dict[str, Roles]) -> dict[bytes, set[bytes]]:
-    """Every one-word cue twice, and the two longest words of the other cues. Cues of signs are left to `SIGNS`."""
-    cues = [phrase for phrase, its in roles.items() if not _CUES.isdisjoint(its)]
-    alone = {cue for cue in cues if cue.isalpha()}
-    triggers = {word.encode(): {word.encode()} for word in alone}
-    for tokens in filter(alone.isdisjoint, map(str.split, cues)):
-        if words := sorted(filter(str.isalpha, tokens), key=len)[-2:]:
-            triggers.setdefault(words[-1].encode(), set()).add(words[0].encode())
-    return triggers
+class _Patterns:
+    """Patterns as a graph in which several paths may read the same words. Its first nodes are the roots."""
+
+    def __init__(self, shorthands: dict[str, str]) -> None:
+        self._shorthands = shorthands
+        self._slots: list[tuple[list[int], str, int]] = []  # the nodes that a slot leaves, its words, the next node
+        self._accepts: dict[int, set[int]] = defaultdict(set)
+        self._nodes = HEADINGS + 1
+
+    def add(self, root: int, patterns: Iterable[str], title: int) -> None:
+        for pattern in patterns:
+            nodes = [root]
+            for slot in pattern.split():
+                optional = slot[0] == "?" and len(slot) > 1
+                self._slots.append((nodes, slot[optional:], self._nodes))
+                nodes = [self._nodes, *nodes] if optional else [self._nodes]
+                self._nodes += 1
+            for node in nodes:
+                self._accepts[node].add(title)
+
+    def determinize(self) -> tuple[list[tuple[int, int, int]], list[frozenset[int]]]:
+        """The automaton's edges as (state, key, next state), and the titles that each state accepts."""
+        graph = self._graph()
+        states = [frozenset({node}) for node in range(HEADINGS + 1)]
+        numbers = {nodes: state for state, nodes in enumerate(states)}
+        edges = []
+        for state, nodes in enumerate(states):
+            steps = defaultdict(list)
+            for node in nodes:
+                for key, following in graph.get(node, ()):
+                    steps[key].append(following)
+            for key, reached in steps.items():
+                if (target := frozenset(reached)) not in numbers:
+                    numbers[target] = len(states)
+                    states.append(target)
+                edges.append((state, key, numbers[target]))
+        return edges, [frozenset(title for node in nodes for title in self._accepts.get(node, ())) for nodes in states]
+
+    def _graph(self) -> dict[int, list[tuple[int, int]]]:
+        choices = {
+            slot: [word for choice in slot.split("/") for word in self._shorthands.get(choice, choice).split("/")]
+            for _, slot, _ in self._slots
+        }
+        keys = _keys({word for words in choices.values() for word in words})
+        graph = defaultdict(list)
+        for nodes, slot, end in self._slots:
+            for word in choices[slot]:
+                sources = nodes
+                for key in keys[word][:-1]:
+                    for node in sources:
+                        graph[node].append((key, self._nodes))
+                    sources, self._nodes = [self._nodes], self._nodes + 1
+                for node in sources:
+                    graph[node].append((keys[word][-1], end))
+        return graph
+
+
+def _keys(words: set[str]) -> dict[str, list[int]]:
+    """The keys of each word's tokens. A sign before it keeps a word from being read as a bullet."""
+    keys = tokenize(*batch_points(["~" + word.replace("|", "/") for word in words]))["key"].tolist()
+    ends = [-1, *(at for at, key in enumerate(keys) if not key)]
+    return {word: keys[start + 2 : end] for word, (start, end) in zip(words, pairwise(ends), strict=True)}
+
+
+def _units(kinds: list[set[str]], titles: list[list[str]]) -> np.recarray:
+    """A unit with each of these sets of roles, and then an edge."""
+    roles = sorted({"edge", *_GROUPS, *(role for title in titles for role in title)})
+    fields = [*PLACE, *((field, np.int8) for field in _CODES), *((role, np.bool_) for role in roles)]
+    units = np.zeros(len(kinds) + 1, np.dtype(fields, align=True))
+    for at, own in enumerate([*kinds, {"edge"}]):
+        for role in own:
+            units[role][at] = True
+    for field, codes in _CODES.items():
+        for role in reversed([role for role in codes if role in roles]):
+            units[field][units[role]] = codes[role]
+    for group, members in _GROUPS.items():
+        units[group] |= np.any([units[member] != 0 for member in members.split()], axis=0)
+    return units.view(np.recarray)
+
+
+def _hashed(edges: list[tuple[int, int, int]]) -> np.ndarray:
+    """An open hash table of the edges. An empty row leads to state 0."""
+    rows = np.array(edges)
+    table = np.zeros((1 << len(edges).bit_length() + 1, 3), np.int64)
+    slots = slot_of(rows[:, 0], rows[:, 1], len(table))
+    while len(rows):
+        free = np.flatnonzero(table[slots, 2] == 0)
+        placed = free[np.unique(slots[free], return_index=True)[1]]
+        table[slots[placed]] = rows[placed]
+        rows, slots = np.delete(rows, placed, 0), (np.delete(slots, placed) + 1) % len(table)
+    return table

@@ -1,44 +1,46 @@
 """Reads a mention's own words. A cue among them is part of the term ("absent speech"), with few exceptions."""
 
-from ontolink.linker.context.checkboxes import Verdict
-from ontolink.linker.context.sentence import Sentence
-
-_QUALIFIES = frozenset({"with", "preposition", "absent-before"})
+from ontolink.linker.context.units import ABSENT, NONE, NORMAL, Sentence, Verdict, rule
 
 
-def is_neutral(sentence: Sentence, units: list[int]) -> bool:
-    """Whether the units only name a part or a function, and nothing amiss with it."""
-    neutral, words, roles = sentence.lexicon.neutral, sentence.words, sentence.roles
-    return all(
-        words[unit] in neutral or "normal-before" in roles[unit] or not words[unit][:1].isalpha() for unit in units
-    )
+@rule
+def is_neutral(s: Sentence, before: int, after: int) -> bool:
+    """Whether the mention only names a part or a function, and nothing amiss with it."""
+    for unit in range(before + 1, after):
+        it = s[unit]
+        if it.inside and it.word and not (it.neutral or it.normal_before or it.denial):
+            return False
+    return True
 
 
-def cue_inside(sentence: Sentence, units: list[int], neutral: bool) -> Verdict | None:
+@rule
+def cue_inside(s: Sentence, before: int, after: int, neutral: bool) -> Verdict:
     """A mention that calls a part normal ("normal lips") or denies a fault ("palate is not high") is no finding."""
-    words, all_roles = sentence.words, sentence.roles
-    for place, unit in enumerate(units):
-        roles = all_roles[unit]
-        if "normal-before" in roles:
+    qualified, only_parts = False, True
+    for unit in range(before + 1, after):
+        it = s[unit]
+        if not it.inside:
+            continue
+        if it.normal_before:
             # "Atresia with intact septum" and "loss of normal curvature" are findings.
-            if all(_QUALIFIES.isdisjoint(all_roles[other]) for other in units[:place]) and (
-                neutral or "mild-praise" not in roles
-            ):
-                return "normal", unit
-        elif ("not" in roles and "adjacent" not in roles) or words[unit] in ("no", "no evidence", "no history"):
-            leads = "not" in roles or all(words[other] in sentence.lexicon.neutral for other in units[:place])
-            if leads and _names_fault(sentence, units[place + 1 :]):
-                return "absent", unit
-    return None
+            if not (qualified or s[unit - 1].digit) and (neutral or not it.mild_praise):
+                return NORMAL, unit
+        elif it.denial:
+            if neutral:  # "afebrile", but not "afebrile seizures"
+                return ABSENT, unit
+        elif ((it.negator and not it.adjacent) or (it.bare_no and only_parts)) and _names_fault(s, unit + 1, after):
+            return ABSENT, unit
+        qualified, only_parts = qualified or it.qualifies, only_parts and it.neutral
+    return NONE
 
 
-def _names_fault(sentence: Sentence, units: list[int]) -> bool:
+@rule
+def _names_fault(s: Sentence, start: int, after: int) -> bool:
     """Whether the words name something amiss before any preposition: "ear pits", but not "response to pain"."""
-    lexicon = sentence.lexicon
-    for unit in units:
-        word = sentence.words[unit]
-        if word in lexicon.abnormal or word.endswith(lexicon.disorder_endings):
+    for unit in range(start, after):
+        it = s[unit]
+        if it.inside and (it.abnormal or it.disorder):
             return True
-        if "carrier" not in sentence.roles[unit] and not _QUALIFIES.isdisjoint(sentence.roles[unit]):
+        if it.inside and it.qualifies and not it.carrier:
             break
     return False
