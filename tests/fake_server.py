@@ -11,7 +11,8 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from ontolink.llm.prompts import CHOICE_INSTRUCTION
+from ontolink.llm import READINGS
+from ontolink.llm.prompts import CHOICE_INSTRUCTION, WHETHER, WHY_NOT
 
 
 def first_option(mention, sentence, options):
@@ -21,6 +22,22 @@ def first_option(mention, sentence, options):
 def random_option(mention, sentence, options):
     """A confident pick, "none" included, that depends on the question and means nothing."""
     return random.Random(repr((mention, sentence, options))).randint(0, len(options))
+
+
+def no_opinion(text, label):
+    return [1 / len(READINGS)] * len(READINGS)
+
+
+def random_reading(text, label):
+    """A confident reading, "present" half of the time, that depends on the claim and means nothing."""
+    draw = random.Random(repr((text, label)))
+    return draw.choice(("present", draw.choice(READINGS[1:])))
+
+
+def read_claim(prompt, wording):
+    """The text, with its mention in brackets, and the label, as a prompt in this wording shows them."""
+    question = re.escape(wording.question).replace(re.escape("{}"), "(.*)")
+    return re.fullmatch(f'Text: "(.*)"\n{question}', prompt.removeprefix(wording.opening)).groups()
 
 
 def read_question(prompt):
@@ -45,6 +62,7 @@ class FakeServer:
     Args:
         answer: From a mention, its sentence and the options' labels to the position of the pick, to None for "none",
             or to the probability of each option and of "none".
+        reads: From a claim's text and label to one of `READINGS`, or to the probability of each.
         write: From a prompt and its pattern, or None, to a text.
         confidence: The probability of a pick.
         batches: Whether it has the route for many prompts in one request.
@@ -52,19 +70,27 @@ class FakeServer:
 
     `fault`, when set, is called with each request's path and body. It returns None to let the request through, or
     (status, body) or (status, body, headers) to answer in its place, or `DROP`. `requests` has the path, headers and
-    body of every request, and `questions` every question that was answered.
+    body of every request, `questions` every choice that was answered, and `claims` every claim.
     """
 
     DROP = object()
 
     def __init__(
-        self, answer=first_option, *, write=lambda prompt, pattern: "Hello.", confidence=0.98, batches=True, models=None
+        self,
+        answer=first_option,
+        *,
+        reads=no_opinion,
+        write=lambda prompt, pattern: "Hello.",
+        confidence=0.98,
+        batches=True,
+        models=None,
     ):
-        self.answer, self.write, self.confidence, self.batches = answer, write, confidence, batches
+        self.answer, self.reads, self.write, self.confidence, self.batches = answer, reads, write, confidence, batches
         self.models = models or [{"id": "fake-model"}]
         self.fault = None
         self.requests = []
         self.questions = []
+        self.claims = []
         self._http = _Listener(("127.0.0.1", 0), _Handler)
         self._http.fake = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
@@ -97,16 +123,31 @@ class FakeServer:
         allowed = constraint.get("choice")
         if allowed is None:
             return completion(self.write(prompt, constraint.get("regex")))
-        if not prompt.startswith(CHOICE_INSTRUCTION):
+        if prompt.startswith(CHOICE_INSTRUCTION):
+            self.questions.append(question := read_question(prompt))
+            vote = self.answer(*question)
+            vote = self._spread(len(allowed) - 1 if vote is None else vote, len(allowed))
+        elif prompt.startswith(WHETHER.opening):
+            self.claims.append(claim := read_claim(prompt, WHETHER))
+            yes = self._readings(*claim)[0]
+            vote = [yes, 1 - yes]
+        elif prompt.startswith(WHY_NOT.opening):
+            others = self._readings(*read_claim(prompt, WHY_NOT))[1:]
+            vote = [each / sum(others) for each in others]
+        else:
             return completion(allowed[0], {allowed[0]: 1.0})
-        question = read_question(prompt)
-        self.questions.append(question)
-        vote = self.answer(*question)
-        if vote is None or isinstance(vote, int):
-            pick, doubt = len(allowed) - 1 if vote is None else vote, (1 - self.confidence) / (len(allowed) - 1)
-            vote = [self.confidence if at == pick else doubt for at in range(len(allowed))]
         probabilities = dict(zip(allowed, vote, strict=True))
         return completion(max(probabilities, key=probabilities.get), probabilities, "length")
+
+    def _readings(self, text, label):
+        vote = self.reads(text, label)
+        return self._spread(READINGS.index(vote) if isinstance(vote, str) else vote, len(READINGS))
+
+    def _spread(self, vote, count):
+        """A pick as probabilities."""
+        if not isinstance(vote, int):
+            return vote
+        return [self.confidence if at == vote else (1 - self.confidence) / (count - 1) for at in range(count)]
 
 
 class _Listener(ThreadingHTTPServer):

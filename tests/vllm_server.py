@@ -50,15 +50,14 @@ def wait_until_healthy(process, port, log):
 
 
 @contextlib.contextmanager
-def serve(venv, model=MODEL, port=None, adapter=None, backend="outlines", lora=False):
+def serve(venv, model=MODEL, port=None, adapter=None, backend="outlines", lora=False, dtype="float32"):
     """Yields the base URL of a server, and stops the server afterwards."""
     from ontolink.llm.vllm_model import PRIVATE_SETTINGS
 
     port = port or free_port()
     command = [
         *(venv / "bin" / "vllm", "serve", model, "--host", "127.0.0.1", "--port", str(port)),
-        # bfloat16 is several times slower on a CPU that has no instructions for it.
-        *("--dtype", "float32", "--max-model-len", "2048", "--enforce-eager"),
+        *("--dtype", dtype, "--max-model-len", "2048", "--enforce-eager"),
         # Only whole blocks are shared between prompts, and the CPU's default block is longer than the instruction.
         *("--block-size", "32"),
         *("--structured-outputs-config", f'{{"backend": "{backend}"}}'),
@@ -84,12 +83,13 @@ def main():
     parser.add_argument("--adapter", type=Path, help="an adapter's folder, served under the folder's name")
     parser.add_argument("--lora", action="store_true", help="let the tests load adapters into the running server")
     parser.add_argument("--backend", default="outlines", help="vLLM's structured-output back end")
+    parser.add_argument("--dtype", default="float32", help="bfloat16 is quicker only on a CPU with instructions for it")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     args = parser.parse_args()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     venv = Path(subprocess.check_output([Path(__file__).parents[1] / ".ci" / "vllm-env"], text=True).strip())
-    with serve(venv, args.model, args.port, args.adapter, args.backend, args.lora) as url:
+    with serve(venv, args.model, args.port, args.adapter, args.backend, args.lora, args.dtype) as url:
         if args.command:
             variables = {URL_VARIABLE: url, PYTHON_VARIABLE: str(venv / "bin" / "python")}
             return subprocess.call(args.command, env=os.environ | variables)

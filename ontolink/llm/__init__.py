@@ -1,17 +1,20 @@
 """Language models behind one contract."""
 
 import os
-import shutil
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from ontolink.errors import ModelError
-from ontolink.llm.base import Model, Question
+from ontolink.errors import DeviceWarning, ModelError
+from ontolink.llm.base import READINGS, Claim, Model, Question
+from ontolink.llm.gpu import GIB, GpuMemory, gpu_memory, has_driver
 
-__all__ = ["CPU_MODEL", "GPU_MODEL", "Model", "Question", "default_model", "is_url", "open_model"]
+__all__ = ["CPU_MODEL", "GPU_MODEL", "READINGS", "Claim", "Model", "Question", "default_model", "is_url", "open_model"]
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "Qwen/Qwen3-4B-Instruct-2507"
+GPU_MODELS = {GPU_MODEL: 7.6 * GIB, "HuggingFaceTB/SmolLM3-3B": 5.8 * GIB, "Qwen/Qwen3-1.7B": 3.3 * GIB}
+"""The defaults on a GPU, in order of preference, with the memory that their weights take."""
 
 
 def open_model(spec: str, *, adapter: str | Path | None = None) -> Model:
@@ -30,7 +33,7 @@ def open_model(spec: str, *, adapter: str | Path | None = None) -> Model:
         from ontolink.llm.server import ServerModel
 
         return ServerModel(spec, tuned)
-    backend = os.environ.get("ONTOLINK_BACKEND") or ("vllm" if _vllm_has_gpu() else "transformers")
+    backend = os.environ.get("ONTOLINK_BACKEND") or ("vllm" if _memory_for_vllm() else "transformers")
     if backend == "vllm":
         from ontolink.llm.vllm_model import VllmModel
 
@@ -43,8 +46,15 @@ def open_model(spec: str, *, adapter: str | Path | None = None) -> Model:
 
 
 def default_model() -> str:
-    """The model for this machine: a capable one with vLLM and a GPU, and otherwise a small one."""
-    return GPU_MODEL if _vllm_has_gpu() else CPU_MODEL
+    """The model for this machine: with vLLM and a GPU, the best that fits in its free memory; otherwise a small one."""
+    if not (memory := _memory_for_vllm()):
+        return CPU_MODEL
+    for name, weight_bytes in GPU_MODELS.items():
+        if memory.fits(weight_bytes):
+            return name
+    message = f"the GPU has {memory.free / GIB:.1f} GiB free, which is too little for any default language model"
+    warnings.warn(message, DeviceWarning, stacklevel=2)
+    return CPU_MODEL
 
 
 def is_url(spec: str) -> bool:
@@ -52,10 +62,6 @@ def is_url(spec: str) -> bool:
     return spec.lstrip().lower().startswith(("http://", "https://"))
 
 
-def _vllm_has_gpu() -> bool:
-    """Imports torch only where vLLM and NVIDIA's driver are installed."""
-    if find_spec("vllm") is None or not (Path("/dev/nvidiactl").exists() or shutil.which("nvidia-smi")):
-        return False
-    import torch
-
-    return bool(torch.cuda.is_available())
+def _memory_for_vllm() -> GpuMemory | None:
+    """None unless vLLM is installed and has a GPU that works."""
+    return gpu_memory() if has_driver() and find_spec("vllm") else None

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ontolink.errors import ModelError
-from ontolink.grammars.choice import LETTERS, choice_grammar, read_probabilities
-from ontolink.llm.base import Question
-from ontolink.llm.prompts import choice_prompt
+from ontolink.grammars.choice import LETTERS, choice_grammar, letters, read_probabilities
+from ontolink.llm.base import Claim, Question
+from ontolink.llm.prompts import REASONS, WHETHER, WHY_NOT, Wording, choice_prompt
 
 if TYPE_CHECKING:
     from outlines.types import Choice
 
 TOP_LOGPROBS = len(LETTERS)
 PROBE_CHOICES = ("qzx7", "zqj4")
+SURE_YES = 0.95
+"""A model that is less sure that the patient has a finding is also asked why not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +47,12 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Completion:
-    """What a model wrote, whether `max_tokens` cut it off, and the likeliest first tokens."""
+    """What a model wrote, whether `max_tokens` cut it off, the likeliest first tokens, and whether it thought."""
 
     text: str
     cut_off: bool
     logprobs: Sequence[tuple[str, float]] = ()
+    thought: bool = False
 
 
 class Backend(ABC):
@@ -59,7 +62,7 @@ class Backend(ABC):
 
     @abstractmethod
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
-        """One unchecked answer to each request. Either all of them have a choice, or none has."""
+        """One unchecked answer to each request. All ask the same kind of question, or all are for text."""
 
     @abstractmethod
     def close(self) -> None:
@@ -67,13 +70,25 @@ class Backend(ABC):
 
     def choose(self, questions: Sequence[Question]) -> list[tuple[float, ...]]:
         """For each question, the probability of each option and, last, of "none"."""
-        distinct = [question for question in dict.fromkeys(questions) if question.options]
-        requests = [Request(choice_prompt(each), 1, choice_grammar(len(each.options))) for each in distinct]
-        votes = {
-            question: read_probabilities(len(question.options), answer.text, answer.logprobs)
-            for question, answer in zip(distinct, self.complete(requests) if requests else [], strict=True)
-        }
-        return [votes[question] if question.options else (1.0,) for question in questions]
+        asked = [(choice_prompt(each), letters(len(each.options))) for each in questions if each.options]
+        votes = iter(self._probabilities(asked))
+        return [next(votes) if question.options else (1.0,) for question in questions]
+
+    def judge(self, claims: Sequence[Claim]) -> list[tuple[float, ...]]:
+        """For each claim, the probability of each of `READINGS`.
+
+        Models answer yes or no far better than they pick from six. So that comes first, and a second question shares
+        out the "no". After a sure "yes" it is shared evenly.
+        """
+
+        def ask(wording: Wording, asked: Sequence[Claim]) -> dict[Claim, tuple[float, ...]]:
+            votes = self._probabilities([(wording.prompt(claim), wording.answers) for claim in asked])
+            return dict(zip(asked, votes, strict=True))
+
+        whether = ask(WHETHER, claims)
+        why_not = ask(WHY_NOT, [claim for claim, (yes, _) in whether.items() if yes < SURE_YES])
+        even = (1 / len(REASONS),) * len(REASONS)
+        return [(whether[c][0], *(whether[c][1] * share for share in why_not.get(c, even))) for c in claims]
 
     def generate(
         self,
@@ -100,12 +115,20 @@ class Backend(ABC):
                 raise ModelError("The model's answer does not match its pattern: it does not keep to the constraint.")
         return [answer.text for answer in answers]
 
+    def _probabilities(self, asked: Sequence[tuple[str, tuple[str, ...]]]) -> list[tuple[float, ...]]:
+        """For each prompt, the probability of each answer that it allows. Equal prompts are sent once."""
+        distinct = list(dict.fromkeys(asked))
+        requests = [Request(prompt, 1, choice_grammar(allowed)) for prompt, allowed in distinct]
+        votes = {
+            (prompt, allowed): read_probabilities(allowed, answer.text, answer.logprobs)
+            for (prompt, allowed), answer in zip(distinct, self.complete(requests) if requests else [], strict=True)
+        }
+        return [votes[each] for each in asked]
+
 
 def probe_request() -> Request:
     """A request that free text would not satisfy. Its answer must be one of `PROBE_CHOICES`."""
-    from outlines.types import Choice
-
-    return Request("Say hello.", 8, Choice(list(PROBE_CHOICES)))
+    return Request("Say hello.", 8, choice_grammar(PROBE_CHOICES))
 
 
 def with_patterns(prompts: Sequence[str], patterns: Sequence[str] | None) -> list[tuple[str, str | None]]:

@@ -41,6 +41,13 @@ class Model(Protocol):
     def choose(self, questions: Sequence[Question]) -> list[tuple[float, ...]]:
         """For each question, the probability of each option and, last, of "none". They sum to one."""
 
+    def judge(self, claims: Sequence[Claim]) -> list[tuple[float, ...]]:
+        """For each claim, the probability of each of `READINGS`. They sum to one.
+
+        A model may leave this method out. It then has no opinion, and its vote changes no status.
+        """
+        return [(1 / len(READINGS),) * len(READINGS)] * len(claims)
+
     def generate(
         self,
         prompts: Sequence[str],
@@ -54,3 +61,8 @@ class Model(Protocol):
 
     def close(self) -> None:
         """Release connections and memory."""
+
+
+def judged(model: Model, claims: Sequence[Claim]) -> list[tuple[float, ...]]:
+    """`model.judge(claims)`, also for a model that has no such method."""
+    return model.judge(claims) if hasattr(model, "judge") else Model.judge(model, claims)

@@ -3,10 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from ontolink.llm.backend import digest, with_patterns
-from ontolink.llm.base import Model, Question
+from ontolink.llm.base import Claim, Model, Question, judged
+from ontolink.llm.prompts import OPENINGS
 
 CACHE_FORMAT = 1
 CHOICES_PER_SAVE = 1024
@@ -41,6 +44,12 @@ class CachedModel:
     def choose(self, questions: Sequence[Question]) -> list[tuple[float, ...]]:
         keys = [self._key("choose", each.mention, each.sentence, tuple(each.options)) for each in questions]
         votes = self._recall(dict(zip(keys, questions, strict=True)), self.model.choose, CHOICES_PER_SAVE)
+        return [tuple(votes[key]) for key in keys]
+
+    def judge(self, claims: Sequence[Claim]) -> list[tuple[float, ...]]:
+        wording = digest(*OPENINGS)
+        keys = [self._key("judge", wording, *astuple(claim)) for claim in claims]
+        votes = self._recall(dict(zip(keys, claims, strict=True)), partial(judged, self.model), CHOICES_PER_SAVE)
         return [tuple(votes[key]) for key in keys]
 
     def generate(

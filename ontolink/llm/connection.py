@@ -5,12 +5,12 @@ import os
 import re
 import ssl
 import threading
-import time
 from collections.abc import Sequence
-from itertools import count
-from typing import Any
+from itertools import count, cycle, islice, repeat
+from typing import Any, cast
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from ontolink.errors import ModelError
 
@@ -21,6 +21,14 @@ CONNECT_SECONDS = 10.0
 KEY_VARIABLES = ("ONTOLINK_API_KEY", "VLLM_API_KEY")
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+
+
+class _PassingError(Exception):
+    """A failure that another attempt may not meet. It counts as `cost` attempts, and the server may ask for a wait."""
+
+    def __init__(self, message: str, cost: int = 1, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.cost, self.wait = cost, wait
 
 
 class Connection:
@@ -55,40 +63,62 @@ class Connection:
         """The JSON that a POST of `body` brings, or a GET where there is no body. A time-out counts as two attempts."""
         if self._client.is_closed:
             raise ModelError("The model has been closed.")
-        turn, used = next(self._turns), 0
-        timeout = httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
-        while True:
-            base = url or self.urls[turn % len(self.urls)]
-            wait = FIRST_WAIT_SECONDS * 2**used
-            try:
-                response = self._client.request("POST" if body else "GET", base + path, json=body, timeout=timeout)
-                if response.is_success:
-                    return response.json()
-            except httpx.ConnectError as error:
-                failure = f"cannot be reached ({error}). Check the URL, and that the server is running"
-            except httpx.TimeoutException:
-                failure = (
-                    f"did not answer in {seconds:.3g} seconds. Raise ONTOLINK_TIMEOUT or lower ONTOLINK_CONCURRENCY"
-                )
-                used += 1
-            except httpx.RequestError as error:
-                failure = f"broke off the connection ({type(error).__name__})"
-            except (ValueError, RecursionError):
-                failure = "answered with something other than JSON"
-            else:
-                failure = _explain(response, body, public)
-                if response.status_code not in _PASSING_STATUSES:
-                    used = attempts
-                elif (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    wait = min(float(asked), LONGEST_WAIT_SECONDS)
-            turn, used = turn + 1, used + 1
-            if used < attempts:
-                time.sleep(wait)
-            if used >= attempts or (given_up and given_up.is_set()):
-                raise ModelError(f"The model server at {base} {failure}.")
+        bases = repeat(url) if url else islice(cycle(self.urls), next(self._turns) % len(self.urls), None)
+        given_up, costs = given_up or threading.Event(), []
+
+        def spent(state: RetryCallState) -> bool:
+            costs.append(_failure(state).cost)
+            return sum(costs) >= attempts
+
+        def sleep(seconds: float) -> None:
+            given_up.wait(seconds)
+
+        def attempt() -> Any:
+            if given_up.is_set():
+                raise ModelError("The request was given up.")
+            return self._request(next(bases), path, body, seconds, public)
+
+        passing = retry_if_exception_type(_PassingError)
+        try:
+            return Retrying(retry=passing, stop=spent, wait=_pause, sleep=sleep, reraise=True)(attempt)
+        except _PassingError as error:
+            raise ModelError(str(error)) from None
 
     def close(self) -> None:
         self._client.close()
+
+    def _request(self, base: str, path: str, body: dict[str, Any] | None, seconds: float, public: bool) -> Any:
+        """One attempt. A library's error may hold what was sent or received, so none is chained."""
+        server = f"The model server at {base}"
+        timeout = httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
+        try:
+            response = self._client.request("POST" if body else "GET", base + path, json=body, timeout=timeout)
+            if response.is_success:
+                return response.json()
+        except httpx.ConnectError as error:
+            advice = "Check the URL, and that the server is running"
+            raise _PassingError(f"{server} cannot be reached ({error}). {advice}.") from None
+        except httpx.TimeoutException:
+            advice = "Raise ONTOLINK_TIMEOUT or lower ONTOLINK_CONCURRENCY"
+            raise _PassingError(f"{server} did not answer in {seconds:.3g} seconds. {advice}.", cost=2) from None
+        except httpx.RequestError as error:
+            raise _PassingError(f"{server} broke off the connection ({type(error).__name__}).") from None
+        except (ValueError, RecursionError):
+            raise _PassingError(f"{server} answered with something other than JSON.") from None
+        message, asked = f"{server} {_explain(response, body, public)}.", response.headers.get("Retry-After", "")
+        if response.status_code not in _PASSING_STATUSES:
+            raise ModelError(message)
+        raise _PassingError(message, wait=min(float(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else None)
+
+
+def _failure(state: RetryCallState) -> _PassingError:
+    assert state.outcome is not None
+    return cast(_PassingError, state.outcome.exception())
+
+
+def _pause(state: RetryCallState) -> float:
+    asked = _failure(state).wait
+    return wait_exponential(multiplier=FIRST_WAIT_SECONDS)(state) if asked is None else asked
 
 
 def base_url(text: str) -> str:

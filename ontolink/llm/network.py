@@ -14,20 +14,27 @@ from transformers.cache_utils import DynamicCache, DynamicLayer
 from transformers.utils import logging
 
 from ontolink.errors import ModelError
-from ontolink.llm.prompts import TEMPLATE_OPTIONS, chat
-from ontolink.llm.weights import Adapter
+from ontolink.llm.prompts import TEMPLATE_OPTIONS, chat, end_of_thought
+from ontolink.llm.weights import Adapter, weight_bytes
+
+LARGE_BYTES = 2**31
 
 
-def load_network(folder: Path) -> tuple[Any, Any]:
-    """A causal language model and its tokenizer: on a GPU if there is one, otherwise in float32 on the CPU."""
-    device, dtype = "cpu", torch.float32
-    if torch.cuda.is_available():
-        device = "cuda"
-        dtype = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+def load_network(folder: Path, *, for_tuning: bool = False) -> tuple[Any, Any]:
+    """A causal language model and its tokenizer, on a GPU if there is one.
+
+    A CPU computes in float32. One with bfloat16 instructions uses those to answer with a large model, in half the
+    memory and less time.
+    """
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "cuda":
+        halved = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        halved = not for_tuning and weight_bytes(folder) > LARGE_BYTES and _cpu_has_bfloat16()
+    dtype, tokenizer = torch.bfloat16 if halved else torch.float32, load_tokenizer(folder)
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
         network = AutoModelForCausalLM.from_pretrained(
             folder, dtype=dtype, local_files_only=True, trust_remote_code=False
         ).to(device)
@@ -36,18 +43,29 @@ def load_network(folder: Path) -> tuple[Any, Any]:
     finally:
         if bars:
             logging.enable_progress_bar()
-    if tokenizer.eos_token_id is None:
-        raise ModelError(f"The model in {folder} has no end-of-text token, so it is not one that writes text.")
     return network.eval(), tokenizer
 
 
+def load_tokenizer(folder: Path) -> Any:
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+    except Exception as error:
+        raise ModelError(f"The tokenizer in {folder} cannot be loaded: {error}") from error
+    if tokenizer.eos_token_id is None:
+        raise ModelError(f"The model in {folder} has no end-of-text token, so it is not one that writes text.")
+    return tokenizer
+
+
 def encode_prompts(tokenizer: Any, prompts: Sequence[str]) -> list[list[int]]:
-    """The tokens of each prompt up to where the answer starts, as vLLM's chat API would make them."""
+    """The tokens of each prompt up to where the answer starts, as vLLM's chat API would make them.
+
+    A thought that the chat template starts is closed, or the grammar would hold the thought and not the answer.
+    """
     chats = [chat(prompt) for prompt in prompts]
     if tokenizer.chat_template is None:
         return tokenizer([messages[0]["content"] + "\n" for messages in chats])["input_ids"]
     texts = tokenizer.apply_chat_template(chats, add_generation_prompt=True, tokenize=False, **TEMPLATE_OPTIONS)
-    return tokenizer(texts, add_special_tokens=False)["input_ids"]
+    return tokenizer([text + end_of_thought(text) for text in texts], add_special_tokens=False)["input_ids"]
 
 
 @dataclass(frozen=True)
@@ -103,6 +121,11 @@ def attach_adapter(network: Any, adapter: Adapter, *, trainable: bool = False) -
         raise ModelError(
             f"The adapter in {adapter.folder} is for {adapter.base}, and does not fit this model."
         ) from error
+
+
+def _cpu_has_bfloat16() -> bool:
+    features = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 def _cache_argument(network: Any) -> str:

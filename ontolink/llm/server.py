@@ -10,7 +10,7 @@ from typing import Any
 from ontolink.errors import ModelError
 from ontolink.llm.backend import PROBE_CHOICES, TOP_LOGPROBS, Backend, Completion, Request, probe_request
 from ontolink.llm.connection import CONNECT_SECONDS, Connection, base_url, positive_setting
-from ontolink.llm.prompts import TEMPLATE_OPTIONS, chat
+from ontolink.llm.prompts import TEMPLATE_OPTIONS, chat, end_of_thought
 from ontolink.llm.weights import Adapter, full_name
 
 DEFAULT_CONCURRENCY = 64
@@ -73,6 +73,9 @@ class ServerModel(Backend):
         self._connection.close()
 
     def _ask(self, requests: Sequence[Request], **how: Any) -> list[Completion]:
+        return read_answers(self._send(requests, **how), len(requests))
+
+    def _send(self, requests: Sequence[Request], fields: dict[str, Any] | None = None, **how: Any) -> Any:
         """Send one request, for prompts that differ in nothing else."""
         first, chats = requests[0], [chat(request.prompt) for request in requests]
         body = {
@@ -80,6 +83,7 @@ class ServerModel(Backend):
             "messages": chats if len(chats) > 1 else chats[0],
             "chat_template_kwargs": TEMPLATE_OPTIONS,
             **first.sampling(),
+            **(fields or {}),
         }
         if constraint := first.constraint():
             body["structured_outputs"] = constraint
@@ -87,7 +91,7 @@ class ServerModel(Backend):
             body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
         path = "/chat/completions/batch" if len(chats) > 1 else "/chat/completions"
         seconds = self._seconds * (1 + first.max_tokens // TOKENS_PER_TIMEOUT)
-        return read_answers(self._connection.send(path, body, seconds=seconds, **how), len(chats))
+        return self._connection.send(path, body, seconds=seconds, **how)
 
     def _served(self, url: str, wanted: str) -> tuple[str, str | None, str]:
         """The names under which a server has the model and the adapter, and what it says the weights are."""
@@ -115,9 +119,16 @@ class ServerModel(Backend):
         return model, folder.name, weights
 
     def _probe(self, url: str) -> bool:
-        """Refuse a server that ignores constraints, and say whether it takes many prompts in one request."""
+        """Refuse a server that ignores constraints or must think first, and say whether it takes batches."""
         request = probe_request()
-        if self._ask([request], url=url, public=True)[0].text.strip() not in PROBE_CHOICES:
+        response = self._send([request], {"return_prompt_text": True}, url=url, public=True)
+        (answer,) = read_answers(response, 1)
+        if answer.thought or end_of_thought(str(response.get("prompt_text"))):
+            raise ModelError(
+                f"The model at {url} always thinks before it answers, so its first token is no answer. Serve a model "
+                "that need not think, or give --model this one's name or folder: ontolink then skips the thought."
+            )
+        if answer.text.strip() not in PROBE_CHOICES:
             raise ModelError(
                 f"The model server at {url} ignores the constraint in `structured_outputs`, so it could answer "
                 "anything. Use vLLM 0.32 or newer, with nothing in between that drops the field."
@@ -148,6 +159,7 @@ def _read_answer(choice: Any) -> Completion:
         listed = list(tokens[0].get("top_logprobs") or ())
         if all(entry["token"] != tokens[0]["token"] for entry in listed):
             listed.append(tokens[0])
-    return Completion(
-        text or "", reason == "length", [(str(entry["token"]), float(entry["logprob"])) for entry in listed]
-    )
+    logprobs = [(str(entry["token"]), float(entry["logprob"])) for entry in listed]
+    # gpt-oss spends its first tokens on naming a channel, which leaves neither content nor reasoning.
+    thought = bool(choice["message"].get("reasoning")) or (text is None and reason == "length")
+    return Completion(text or "", reason == "length", logprobs, thought)

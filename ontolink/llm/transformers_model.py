@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import torch
 from outlines.types.dsl import to_regex
@@ -11,11 +12,11 @@ from transformers import GenerationConfig
 from ontolink.errors import ModelError
 from ontolink.llm.backend import Backend, Completion, Request
 from ontolink.llm.masks import Automata, Steering
-from ontolink.llm.network import attach_adapter, encode_prompts, load_network, logits_at, read_prefix
-from ontolink.llm.prompts import CHOICE_INSTRUCTION
+from ontolink.llm.network import Prefix, attach_adapter, encode_prompts, load_network, logits_at, read_prefix
+from ontolink.llm.prompts import OPENINGS
 from ontolink.llm.weights import Adapter, local_name, locate
 
-BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
+BATCH_TOKENS = {"cpu": 1024, "cuda": 4096}
 WRITING_BATCH_TOKENS = {"cpu": 8192, "cuda": 65536}
 
 
@@ -34,13 +35,13 @@ class TransformersModel(Backend):
         if adapter:
             self._network = attach_adapter(self._network, adapter)
             self._merge()
-        with torch.no_grad():
-            openings = encode_prompts(self.tokenizer, [CHOICE_INSTRUCTION + word for word in ("Sentence", "Other")])
-            self._prefix = read_prefix(self._network, openings)
+        self._prefixes: dict[str, Prefix | None] = {}
+        self._closed = threading.Event()
+        for layers in self._network.modules():
+            for layer in layers if isinstance(layers, torch.nn.ModuleList) else ():
+                layer.register_forward_pre_hook(partial(_refuse_if, self._closed))
 
     def complete(self, requests: Sequence[Request]) -> list[Completion]:
-        if self._network is None:
-            raise ModelError("The model has been closed.")
         choosing = requests[0].choice is not None
         answer_batch = self._pick if choosing else self._write
         budget = (BATCH_TOKENS if choosing else WRITING_BATCH_TOKENS)[self.device]
@@ -50,7 +51,8 @@ class TransformersModel(Backend):
             sizes = [len(row) + request.max_tokens for row, request in zip(rows, requests, strict=True)]
             if self._context and max(sizes) > self._context:
                 raise ModelError(f"A prompt and its answer need {max(sizes)} tokens; the model takes {self._context}.")
-            for batch in _batches(sizes, budget):
+            shared = len(prefix.tokens) if choosing and (prefix := self._prefix(requests[0])) else 0
+            for batch in _batches([size - shared for size in sizes], budget):
                 try:
                     done = answer_batch([requests[at] for at in batch], [rows[at] for at in batch])
                 except RuntimeError as error:
@@ -59,21 +61,33 @@ class TransformersModel(Backend):
         return [answers[at] for at in range(len(requests))]
 
     def close(self) -> None:
-        self._network = self._prefix = None
+        """A pass that another thread is making ends at its next layer."""
+        self._closed.set()
+        with self._lock:
+            self._network, self._prefixes = None, {}
         if self.device == "cuda":
             torch.cuda.empty_cache()
 
     def _pick(self, requests: Sequence[Request], rows: list[list[int]]) -> list[Completion]:
         """One pass over the prompts, then a softmax over the tokens that the grammar allows."""
-        logits = logits_at(self._network, rows, [(at, len(row) - 1) for at, row in enumerate(rows)], self._prefix)
+        places = [(at, len(row) - 1) for at, row in enumerate(rows)]
+        logits = logits_at(self._network, rows, places, self._prefix(requests[0]))
         answers = []
         for request, row in zip(requests, logits, strict=True):
             allowed = self._automata.guide(to_regex(request.choice)).get_tokens()
-            texts = [self.tokenizer.decode([token]) for token in allowed]
+            texts = [self.tokenizer.decode([token], clean_up_tokenization_spaces=False) for token in allowed]
             logprobs = row[allowed].log_softmax(0).tolist()
             pairs = sorted(zip(texts, logprobs, strict=True), key=lambda pair: (-pair[1], pair[0]))
             answers.append(Completion(pairs[0][0], True, pairs))
         return answers
+
+    def _prefix(self, request: Request) -> Prefix | None:
+        """The network's state after the opening that this kind of question has. It is computed on first use."""
+        opening = next((opening for opening in OPENINGS if request.prompt.startswith(opening)), "")
+        if opening not in self._prefixes:
+            rows = encode_prompts(self.tokenizer, [opening + word for word in ("Sentence", "Other")])
+            self._prefixes[opening] = read_prefix(self._network, rows)
+        return self._prefixes[opening]
 
     def _write(self, requests: Sequence[Request], rows: list[list[int]]) -> list[Completion]:
         end, width = self.tokenizer.eos_token_id, max(map(len, rows))
@@ -108,6 +122,7 @@ class TransformersModel(Backend):
 
     @contextmanager
     def _adapter_for(self, request: Request) -> Iterator[None]:
+        _refuse_if(self._closed)
         if self._adapter is None or self._adapter.applies_to(request):
             yield
             return
@@ -116,6 +131,11 @@ class TransformersModel(Backend):
                 yield
         finally:
             self._merge()
+
+
+def _refuse_if(closed: threading.Event, *_: object) -> None:
+    if closed.is_set():
+        raise ModelError("The model has been closed.")
 
 
 def _batches(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:

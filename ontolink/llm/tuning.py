@@ -107,7 +107,7 @@ def _prepare(base: str, examples: int, out: Path, schedule: dict[str, Any]) -> t
         Path(out).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"The adapter cannot be saved in {out}: {error.strerror}.") from error
-    network, tokenizer = load_network(locate(base))
+    network, tokenizer = load_network(locate(base), for_tuning=True)
     if plan.start is not None:
         return plan, attach_adapter(network, read_adapter(plan.start), trainable=True), tokenizer
     config = LoraConfig(task_type="CAUSAL_LM", r=plan.rank, lora_alpha=2 * plan.rank, target_modules="all-linear")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ontolink.errors import ModelError
 from ontolink.llm.backend import Request, digest
-from ontolink.llm.prompts import PROMPT_VERSION
+from ontolink.llm.prompts import CHOICE_INSTRUCTION, PROMPT_VERSION
 
 ADAPTER_FORMAT = 1
 ADAPTER_MANIFEST = "ontolink.json"
@@ -20,7 +20,7 @@ _WEIGHT_FILES = {"model.safetensors": "model*.safetensors", "pytorch_model.bin":
 
 @dataclass(frozen=True)
 class Adapter:
-    """A LoRA adapter's folder. One tuned for choices is left out when the model writes text."""
+    """A LoRA adapter's folder. One tuned for choices is left out of every other question."""
 
     folder: Path
     base: str
@@ -29,7 +29,7 @@ class Adapter:
     fingerprint: str
 
     def applies_to(self, request: Request) -> bool:
-        return request.choice is not None or not self.choices_only
+        return not self.choices_only or (request.choice is not None and request.prompt.startswith(CHOICE_INSTRUCTION))
 
 
 def read_adapter(folder: str | Path) -> Adapter:
@@ -74,6 +74,17 @@ def locate(spec: str) -> Path:
             "Give a Hugging Face name, a folder, the http:// URL of a vLLM server, or none."
         ) from error
     raise ModelError(f"{spec!r} has no weights and tokenizer that transformers can read.")
+
+
+def weight_bytes(folder: Path) -> int:
+    """The size of a model's weights on disk."""
+    return max(sum(file.stat().st_size for file in folder.glob(pattern)) for pattern in _WEIGHT_FILES.values())
+
+
+def same_model(one: str, other: str) -> bool:
+    """Whether two specs are one name, or paths to one folder."""
+    first, second = (Path(spec).expanduser() for spec in (one, other))
+    return one == other or (first.is_dir() and second.is_dir() and first.samefile(second))
 
 
 def local_name(spec: str, folder: Path, adapter: Adapter | None) -> str:

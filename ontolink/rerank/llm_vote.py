@@ -1,41 +1,30 @@
-"""Choose the spans to ask a model about, and count its answers into their scores."""
+"""The re-ranker that asks a language model which candidate is meant, and then what the text says of it."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
-from ontolink.arrays import logit, take
-from ontolink.llm.base import Model, Question
-from ontolink.records import text_at
+from ontolink.arrays import logit, sigmoid
+from ontolink.llm.base import Model, judged
+from ontolink.rerank.ballots import LEAST_PRIOR, MOST_REACH, ballots_for, count_votes, unsure_spans
+from ontolink.rerank.claims import claims_for, readings_of, risk, with_readings
 from ontolink.rerank.reliability import Reliability
+from ontolink.rerank.weighing import Worth
 from ontolink.scoring.batch import ScoredBatch
-from ontolink.text.alignment import spans_of
-from ontolink.text.tokens import Tokens
 
-_LEAST_REACH, _MOST_REACH = 0.25, 5.0
-"""How far from the decision, in log odds, a span may be and still be asked about: for no skill, and for full."""
+_DOUBT = 0.04
+"""The chance that a status or subject is wrong, however sure the steps before the vote are of it."""
 
-_CONTEXT_WORDS = 16
-_EDGE_CHARS = 60
-_BOUNDARY = re.compile(r"[.!?;:\r\n]")
-_LEAST_PRIOR = 0.004
-
-
-class Ballot(NamedTuple):
-    """A question, and the batch's row for each of its options."""
-
-    rows: np.ndarray
-    question: Question
+_ROUNDS = 3
+"""A rejected mention may uncover a rival that overlaps it, which is then asked about in its turn."""
 
 
 @dataclass
 class LlmVote:
-    """The re-ranker that asks a language model. Without a reliability, it asks about every mention.
+    """Without a reliability, it asks which candidate every mention means, and takes the pick as it is.
 
     Attributes:
         ahead: Whether the model may answer on one batch while the next is being made.
@@ -49,94 +38,78 @@ class LlmVote:
 
     def __call__(self, batches: Iterator[ScoredBatch]) -> Iterator[ScoredBatch]:
         reliability = self.reliability()
-        with ThreadPoolExecutor(1) as pool:
+        if not self.ahead:
+            yield from (self._voted(batch, reliability) for batch in batches)
+            return
+        # Unlike an executor, this pool does not wait for a stalled model after an interrupt.
+        with ThreadPool(1) as pool:
             batch = next(batches, None)
             while batch:
-                reported = batch.resolve_overlaps()
-                spans = unsure_spans(batch, reliability.skill) if reliability else batch.candidates.span[reported]
-                ballots = ballots_for(batch, spans, self.k)
-                questions = list(dict.fromkeys(ballot.question for ballot in ballots))
-                if self.ahead:
-                    pending, following = pool.submit(self.model.choose, questions), next(batches, None)
-                    answers = pending.result()
-                else:
-                    answers, following = self.model.choose(questions), next(batches, None)
-                answer_to = dict(zip(questions, answers, strict=True))
-                voted = count_votes(batch, ballots, [answer_to[ballot.question] for ballot in ballots], reliability)
-                changed = np.unique(batch.candidates.span[np.setxor1d(reported, voted.resolve_overlaps())])
-                self.usage.update(asked=len(ballots), changed=len(changed))
-                yield voted
-                batch = following
+                pending, batch = pool.apply_async(self._voted, (batch, reliability)), next(batches, None)
+                yield pending.get()
+
+    def _voted(self, batch: ScoredBatch, reliability: Reliability | None) -> ScoredBatch:
+        voted = self._chosen(batch, reliability.choice if reliability else None)
+        if reliability and (reliability.whether.weight or reliability.why_not.weight):
+            voted = self._judged(voted, reliability)
+        self.usage["changed"] += len({span for span, *_ in _outcomes(batch) ^ _outcomes(voted)})
+        return voted
+
+    def _chosen(self, batch: ScoredBatch, worth: Worth | None) -> ScoredBatch:
+        spans = unsure_spans(batch, worth.reach) if worth else batch.candidates.span[batch.resolve_overlaps()]
+        ballots = ballots_for(batch, spans, self.k)
+        questions = list(dict.fromkeys(ballot.question for ballot in ballots))
+        answer_to = dict(zip(questions, self.model.choose(questions), strict=True))
+        self.usage["asked"] += len(ballots)
+        return count_votes(batch, ballots, [answer_to[ballot.question] for ballot in ballots], worth)
+
+    def _judged(self, batch: ScoredBatch, reliability: Reliability) -> ScoredBatch:
+        reach, asked = max(reliability.whether.reach, reliability.why_not.reach), np.empty(0, int)
+        for _ in range(_ROUNDS):
+            rows = np.setdiff1d(risky_rows(batch, reach), asked)
+            if not len(rows):
+                break
+            evidence = np.array([reliability.evidence(vote) for vote in judged(self.model, claims_for(batch, rows))])
+            batch, asked = with_readings(batch, rows, _posterior(batch, rows, evidence)), np.append(asked, rows)
+        self.usage["asked"] += len(asked)
+        return batch
 
 
-def unsure_spans(batch: ScoredBatch, skill: float) -> np.ndarray:
-    """The spans whose outcome a model of this skill might change. The better it is, the more they are.
+def risky_rows(batch: ScoredBatch, reach: float) -> np.ndarray:
+    """The mentions whose risk of error a change of `reach` in log odds could make likely, and the rows it could lift.
 
-    The least sure mention is among them however sure it is: that of each note, or of the whole batch for no skill.
+    A row that loses to an overlapping mention is left out.
     """
-    reach = _LEAST_REACH + (_MOST_REACH - _LEAST_REACH) * skill
-    reported = batch.resolve_overlaps()
+    reach, reported = min(reach, MOST_REACH), batch.resolve_overlaps()
+    risky = reported[logit(np.maximum(risk(batch)[reported], _DOUBT)) > -reach]
     if batch.sources is not None:
-        rows = reported[logit(batch.score[reported]) < reach]
-    else:
-        distance = logit(batch.score) - logit(batch.threshold)
-        rows = np.flatnonzero(batch.eligible & (np.abs(distance) < reach))
-        if skill < 0.5:  # a weak model could not lift a span over a better rival
-            rows = np.intersect1d(rows, batch.resolve_overlaps(float(batch.score[rows].min(initial=1))))
-    reported = reported[np.argsort(batch.score[reported], kind="stable")]
-    groups = batch.tokens.note[batch.masks.first[reported]] * (skill > 0)
-    least_sure = reported[np.unique(groups, return_index=True)[1]]
-    return np.unique(batch.candidates.span[np.append(rows, least_sure)])
+        return risky
+    within_reach = batch.resolve_overlaps(float(sigmoid(logit(batch.threshold) - reach)))
+    return np.union1d(risky, within_reach[batch.score[within_reach] < batch.threshold])
 
 
-def ballots_for(batch: ScoredBatch, spans: np.ndarray, k: int) -> list[Ballot]:
-    """Options come in the order of their labels, which says nothing of which the scorer prefers."""
-    tokens, labels, concept = batch.tokens, batch.index.labels, batch.masks.concept
-    members = take(batch.candidates.members, batch.bounds[spans])
-    ballots = []
-    for at, (span, pieces) in enumerate(zip(spans, spans_of(tokens, members), strict=True)):
-        first, last = batch.masks.first[batch.bounds[span]], members.items[members.offsets[at + 1] - 1]
-        text = batch.notes[tokens.note[last]].text
-        sentence = _sentence(text, tokens, first, last)
-        rows = sorted(batch.rows_of(span)[:k], key=lambda row: labels[concept[row]])
-        options = tuple(labels[concept[row]] for row in rows)
-        ballots.append(Ballot(np.array(rows), Question(text_at(text, pieces), sentence, options)))
-    return ballots
+def _posterior(batch: ScoredBatch, rows: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+    """The rows' readings after the model's evidence.
+
+    A status or subject changes only to one that is more likely than not: a bare "no" does not make a finding absent.
+    A given span keeps its score, since it is a mention by the user's word.
+    """
+    old, score = readings_of(batch, rows)[:, :-1], batch.score[rows, None]
+    shares = old / old.sum(axis=1, keepdims=True).clip(min=1e-12)
+    doubted = (1 - _DOUBT) * shares + _DOUBT / old.shape[1]
+    meant = score.clip(LEAST_PRIOR, 1 - LEAST_PRIOR)
+    new = np.hstack([meant * doubted, 1 - meant]) * np.exp(evidence)
+    new /= new.sum(axis=1, keepdims=True)
+    lead, said = shares.argmax(axis=1, keepdims=True), new[:, :-1]
+    settled = (said.argmax(axis=1, keepdims=True) == lead) | (said.max(axis=1, keepdims=True) > 0.5)
+    said = np.where(settled, said, shares * np.take_along_axis(said, lead, axis=1))
+    if batch.sources is not None:
+        said *= score / said.sum(axis=1, keepdims=True)
+    return np.hstack([said, 1 - said.sum(axis=1, keepdims=True)])
 
 
-def _sentence(text: str, tokens: Tokens, first: int, last: int) -> str:
-    """The words around a mention, under their heading. Function words are no tokens, so the edges look for them."""
-    stop = last + np.searchsorted(tokens.sentence[last : last + _CONTEXT_WORDS], tokens.sentence[last], "right")
-    opening = max(tokens.sentence[first], first - _CONTEXT_WORDS)
-    start, end = tokens.start[opening], tokens.end[stop - 1]
-    before = tokens.end[opening - 1] if opening and tokens.note[opening - 1] == tokens.note[last] else 0
-    after = tokens.start[stop] if stop < len(tokens.note) and tokens.note[stop] == tokens.note[last] else len(text)
-    lead = _BOUNDARY.split(text[max(before, start - _EDGE_CHARS) : start])[-1]
-    tail = _BOUNDARY.split(text[end : min(after, end + _EDGE_CHARS)])[0]
-    sentence = f"{lead}{text[start:end]}{tail}".strip()
-    if 0 <= (heading := tokens.heading[last]) < opening:
-        title = text[tokens.start[heading] : tokens.start[heading] + _EDGE_CHARS].partition(":")[0]
-        return f"{title}: {sentence}"
-    return sentence
-
-
-def count_votes(
-    batch: ScoredBatch, ballots: Sequence[Ballot], answers: Sequence[Sequence[float]], reliability: Reliability | None
-) -> ScoredBatch:
-    """Without a reliability, the model's pick is taken as it is, and nothing else is reported."""
-    score, eligible, decided = (
-        batch.score.copy(),
-        batch.eligible & (reliability is not None),
-        batch.decided_by_model.copy(),
-    )
-    for (rows, _), answer in zip(ballots, answers, strict=True):
-        if reliability is None:
-            score[rows] = answer[:-1]
-            eligible[rows] = decided[rows] = np.arange(len(rows)) == np.argmax(answer)
-        elif reliability.weight:
-            prior = np.maximum(np.append(score[rows], 1 - score[rows].sum()), _LEAST_PRIOR)
-            posterior = prior * np.exp(reliability.evidence(answer))
-            score[rows], eligible[rows] = posterior[:-1] / posterior.sum(), True
-    voted = replace(batch, score=score, eligible=eligible, threshold=batch.threshold if reliability else 0)
-    decided[np.setdiff1d(voted.resolve_overlaps(), batch.resolve_overlaps())] = True
-    return replace(voted, decided_by_model=decided)
+def _outcomes(batch: ScoredBatch) -> set[tuple[int, ...]]:
+    """The span, row, status and subject of each mention."""
+    rows, context = batch.resolve_overlaps(), batch.context
+    columns = (batch.candidates.span[rows], rows, context.status[rows].argmax(1), context.subject[rows].argmax(1))
+    return set(zip(*(column.tolist() for column in columns), strict=True))

@@ -1,53 +1,71 @@
-"""Measure how much a model's vote is worth, on synonyms that the index held out."""
+"""Give a model the quiz, for as long as it takes to know what its vote is worth, and remember the result."""
 
-import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from tqdm import tqdm
 
 from ontolink import __version__
 from ontolink.files import cache_dir
-from ontolink.llm.base import Model
-from ontolink.rerank.quiz import Quiz, quiz_for
+from ontolink.llm.backend import digest
+from ontolink.llm.base import READINGS, Model, judged
+from ontolink.llm.prompts import OPENINGS
+from ontolink.rerank.quiz import frames, quiz_for
+from ontolink.rerank.weighing import Answered, Worth, weigh
 from ontolink.scoring.cascade import Cascade
 
-METHOD = 2
+METHOD = 3
 """Part of the cache's key. Raise it when the quiz or the fit changes."""
 
-LEAST_PROBABILITY = 1e-4
-_LEAST_GAIN = 4.0
-"""Nats by which a model must explain the answers better than retrieval alone. Chance rarely reaches this."""
+ROUND, FEWEST = 12, 36
+"""Questions that are sent together, and the fewest of each kind that a model is judged by."""
 
-_EASY_SHARE = 0.5
-"""The share of its weight and skill that a model keeps from an easy quiz."""
+_ENOUGH = 0.1
+"""The standard error of a skill at which the quiz stops."""
+
+_EASY_TRUST = 0.5
+"""The share of its weight and skill in choosing that a model keeps from an easy quiz."""
+
+Item = TypeVar("Item")
 
 
 class Reliability(NamedTuple):
     """What a model has earned on one index.
 
     Attributes:
-        weight: The power to which its probabilities are raised in a vote. At 0 it changes nothing.
-        skill: The share of retrieval's uncertainty that it removes, from 0 to 1.
-        bias: How much it favours each position, and last "none", as log odds.
+        choice: For saying which candidate is meant.
+        whether: For saying whether the patient has it.
+        why_not: For telling the other readings apart.
     """
 
-    weight: float
-    skill: float
-    bias: Sequence[float]
+    choice: Worth
+    whether: Worth
+    why_not: Worth
 
-    def evidence(self, probabilities: Sequence[float]) -> np.ndarray:
-        """The log odds that an answer adds to each option, and last to "none"."""
-        bias = np.append(self.bias[: len(probabilities) - 1], self.bias[-1])
-        return self.weight * (np.log(np.maximum(probabilities, LEAST_PROBABILITY)) - bias)
+    @property
+    def weight(self) -> float:
+        """The largest of the three. At 0 the model changes nothing."""
+        return max(worth.weight for worth in self)
+
+    @property
+    def skill(self) -> float:
+        return max(worth.skill for worth in self)
+
+    def evidence(self, readings: Sequence[float]) -> np.ndarray:
+        """The log odds that an answer to a claim adds to each of `READINGS`."""
+        yes, no = self.whether.evidence(_whether(readings))
+        shares = _why_not(readings)
+        reasons = np.exp(self.why_not.evidence(shares)) if shares else np.ones(len(READINGS) - 1)
+        return np.append(yes, no + np.log(reasons / reasons.mean()))
 
 
 def reliability_of(model: Model, cascade: Cascade, k: int) -> Reliability:
     """Measured once for each model, index and number of options, and then read from the cache."""
-    key = json.dumps([__version__, METHOD, model.name, cascade.index.manifest["fingerprint"], k])
-    path = cache_dir() / "reliability" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
+    key = digest(__version__, METHOD, OPENINGS, *frames(), model.name, cascade.index.manifest["fingerprint"], k)
+    path = cache_dir() / "reliability" / f"{key}.json"
     if known := _read(path):
         return known
     from filelock import FileLock
@@ -56,50 +74,55 @@ def reliability_of(model: Model, cascade: Cascade, k: int) -> Reliability:
     with FileLock(path.with_suffix(".lock")):
         if not (known := _read(path)):
             known = measure(model, cascade, k)
-            path.write_text(json.dumps(known._asdict()))
+            path.write_text(json.dumps(known))
     return known
 
 
 def measure(model: Model, cascade: Cascade, k: int) -> Reliability:
-    """Fit each option's log odds from retrieval alone, and then what the model's answer adds to those.
+    quiz, choice, whether = quiz_for(cascade, k), Worth(), Worth()
+    chosen: list[Answered] = []
+    for part in _rounds(quiz.choices, "which concept"):
+        votes = model.choose([each.question for each in part])
+        chosen += [Answered(vote, each.answer, each.similarity) for vote, each in zip(votes, part, strict=True)]
+        choice, error = weigh(chosen, k, _EASY_TRUST if quiz.easy else 1)
+        if len(chosen) >= FEWEST and error < _ENOUGH:
+            break
+    read: list[tuple[Sequence[float], int]] = []
+    for pairs in _rounds(quiz.claims, "what is said of it"):
+        claims, readings = zip(*pairs, strict=True)
+        read += zip(judged(model, claims), readings, strict=True)
+        whether, error = weigh([Answered(_whether(vote), min(reading, 1)) for vote, reading in read], 1)
+        if len(read) >= FEWEST and error < _ENOUGH:
+            break
+    reasons = [Answered(shares, reading - 1) for vote, reading in read if reading and (shares := _why_not(vote))]
+    return Reliability(choice, whether, weigh(reasons, len(READINGS) - 2)[0])
 
-    The second fit has the form of a vote, so the quiz's own share of "none" does not carry over to notes.
-    """
-    quiz = quiz_for(cascade, k)
-    if not quiz.questions:
-        return Reliability(0.0, 0.0, [0.0] * (k + 1))
-    said = np.zeros(quiz.shown.shape)
-    said[quiz.shown] = np.log(np.maximum(np.concatenate(model.choose(quiz.questions)), LEAST_PROBABILITY))
-    wrong = quiz.shown & (np.arange(k + 1) != quiz.answers[:, None])
-    usual = said[wrong].mean() if wrong.any() else 0.0
-    bias = ((said - usual) * wrong).sum(axis=0) / (wrong.sum(axis=0) + 1)
-    none = np.broadcast_to(np.arange(k + 1) == k, said.shape)
-    retrieval = 10 * np.stack([quiz.similarity, none], axis=-1)
-    alone, coefficients = _softmax_fit(quiz, retrieval, 0.0)
-    helped, (weight, for_none) = _softmax_fit(quiz, np.stack([said - bias, none], axis=-1), retrieval @ coefficients)
-    if alone - helped < _LEAST_GAIN or weight <= 0:
-        return Reliability(0.0, 0.0, [0.0] * (k + 1))
-    bias[k] -= for_none / weight
-    share = _EASY_SHARE if quiz.easy else 1
-    return Reliability(round(float(share * weight), 3), round(share * (1 - helped / alone), 3), bias.round(3).tolist())
+
+def _rounds(questions: Sequence[Item], about: str) -> Iterator[Sequence[Item]]:
+    """A few at a time, with a count that is shown once the quiz has taken a while."""
+    title = f"Testing the model, once for this index ({about})"
+    layout = "{desc}: {n} of at most {total} questions [{elapsed}]"
+    with tqdm(desc=title, total=len(questions), bar_format=layout, leave=False, delay=2, disable=None) as bar:
+        for start in range(0, len(questions), ROUND):
+            yield (part := questions[start : start + ROUND])
+            bar.update(len(part))
+
+
+def _whether(readings: Sequence[float]) -> tuple[float, float]:
+    return readings[0], sum(readings[1:])
+
+
+def _why_not(readings: Sequence[float]) -> list[float] | None:
+    """How the readings other than "present" share what it leaves. None if evenly, which is no opinion."""
+    others = readings[1:]
+    return [each / sum(others) for each in others] if min(others) < max(others) else None
 
 
 def _read(path: Path) -> Reliability | None:
     """None if it is missing or half written."""
     try:
-        return Reliability(**json.loads(path.read_bytes()))
+        return Reliability(
+            *(Worth(weight, skill, reach, tuple(bias)) for weight, skill, reach, bias in json.loads(path.read_bytes()))
+        )
     except (FileNotFoundError, ValueError, TypeError):
         return None
-
-
-def _softmax_fit(quiz: Quiz, features: np.ndarray, start: np.ndarray | float) -> tuple[float, np.ndarray]:
-    """The negative log likelihood of the answers, and the coefficients that do best under a weak prior."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
-    def loss(coefficients: np.ndarray) -> float:
-        logs = log_softmax(np.where(quiz.shown, start + features @ coefficients, -np.inf), axis=1)
-        return float(-logs[np.arange(len(logs)), quiz.answers].sum())
-
-    best = minimize(lambda values: loss(values) + 0.05 * values @ values, np.zeros(features.shape[-1])).x
-    return loss(best), best

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from ontolink.arrays import take
 from ontolink.llm.base import Question
 from ontolink.records import Note
-from ontolink.rerank.llm_vote import ballots_for, unsure_spans
+from ontolink.rerank.ballots import ballots_for, unsure_spans
 from ontolink.scoring.cascade import Cascade
 from ontolink.text.alignment import spans_of
 
-_SKILL = 0.7
-"""The questions are those that a model of this skill would be asked."""
+_REACH = 3.5
+"""The questions are those that a model of this reach would be asked."""
 
 
 def choice_examples(cascade: Cascade, notes: Sequence[Note], k: int) -> list[tuple[Question, int]]:
     """Each question with the position of its right option, or the position after them for "none"."""
     index, batch = cascade.index, cascade.score(notes)
-    spans = unsure_spans(batch, _SKILL)
+    spans = unsure_spans(batch, _REACH)
     places = spans_of(batch.tokens, take(batch.candidates.members, batch.bounds[spans]))
     examples = []
     for (rows, question), pieces in zip(ballots_for(batch, spans, k), places, strict=True):

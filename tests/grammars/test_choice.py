@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from outlines.types.dsl import to_regex
 
 from ontolink.errors import InputError, ModelError
-from ontolink.grammars.choice import choice_grammar, read_pick, read_probabilities
+from ontolink.grammars.choice import choice_grammar, letters, read_pick, read_probabilities
+from ontolink.llm.prompts import REASONS, YES_OR_NO
 
 
 def logs(**probabilities):
@@ -15,20 +16,20 @@ def logs(**probabilities):
 
 
 def test_the_grammar_has_a_letter_for_each_option_and_one_for_none():
-    assert choice_grammar(2).items == ["A", "B", "C"]
-    assert len(choice_grammar(19).items) == 20
+    assert choice_grammar(letters(2)).items == ["A", "B", "C"]
+    assert len(choice_grammar(letters(19)).items) == 20
     with pytest.raises(InputError):
-        choice_grammar(20)
+        letters(20)
 
 
 @settings(derandomize=True)
 @given(st.integers(0, 19), st.text("ABFTUa.1 ", max_size=2))
 def test_the_check_accepts_what_the_grammar_admits_and_no_more(options, answer):
-    if re.fullmatch(to_regex(choice_grammar(options)), answer.strip()):
-        assert read_pick(options, answer) == ord(answer.strip()) - ord("A") <= options
+    if re.fullmatch(to_regex(choice_grammar(letters(options))), answer.strip()):
+        assert read_pick(letters(options), answer) == ord(answer.strip()) - ord("A") <= options
     else:
         with pytest.raises(ModelError):
-            read_pick(options, answer)
+            read_pick(letters(options), answer)
 
 
 @pytest.mark.parametrize(
@@ -43,10 +44,23 @@ def test_the_check_accepts_what_the_grammar_admits_and_no_more(options, answer):
     ],
 )
 def test_probabilities_are_over_the_options_alone(logprobs, expected):
-    assert read_probabilities(2, "A", logprobs) == pytest.approx(expected)
+    assert read_probabilities(letters(2), "A", logprobs) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("logprobs", [[], logs(B=1), [("A", math.nan)], [("A", -math.inf)]])
 def test_an_answer_without_a_probability_is_refused(logprobs):
     with pytest.raises(ModelError):
-        read_probabilities(2, "A", logprobs)
+        read_probabilities(letters(2), "A", logprobs)
+
+
+@pytest.mark.parametrize("words", [YES_OR_NO, REASONS])
+def test_a_first_token_decides_among_the_words_of_a_question(words):
+    for at, word in enumerate(words):
+        assert {read_pick(words, word[:length]) for length in range(1, len(word) + 1)} == {at}
+    for answer in ("", " ", f"{words[0]}s", words[0].lower(), words[0][1:]):
+        with pytest.raises(ModelError):
+            read_pick(words, answer)
+
+
+def test_tokens_that_begin_one_word_are_added_up():
+    assert read_probabilities(YES_OR_NO, "Y", logs(Y=0.4, Yes=0.3, No=0.2, N=0.1)) == pytest.approx((0.7, 0.3))

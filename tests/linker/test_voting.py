@@ -6,10 +6,15 @@ import pytest
 from ontolink import Linker, Mention, Note
 from ontolink.errors import ModelError
 from ontolink.indexer.build import build_index
-from ontolink.rerank.quiz import QUESTIONS
-from tests.fake_server import FakeServer, first_option, random_option
-from tests.linker.answers import by_synonyms
+from ontolink.llm import READINGS, Model, open_model
+from ontolink.rerank.quiz import QUESTIONS, quiz_for
+from ontolink.rerank.reliability import FEWEST
+from ontolink.scoring.cascade import Cascade
+from tests.fake_server import FakeServer, first_option, random_option, random_reading
+from tests.linker.answers import by_frames, by_synonyms
 from tests.marked import labels
+
+pytestmark = pytest.mark.slow
 
 NOTES = [
     "Her gait is somewhat wide and she tires on stairs.",
@@ -51,7 +56,7 @@ def on_notes(server, linker, answer):
 
 @pytest.mark.parametrize("answer", [random_option, first_option, lambda *_: None], ids=["random", "A", "none"])
 def test_a_model_that_knows_nothing_is_asked_and_changes_nothing(index, alone, answer):
-    with FakeServer(answer) as server, Linker(index, server.url) as linker:
+    with FakeServer(answer, reads=random_reading) as server, Linker(index, server.url) as linker:
         assert list(linker.link_many(NOTES)) == alone
         assert linker.describe()["model_weight"] == 0
         assert linker.usage["asked"] > 0 == linker.usage["changed"]
@@ -111,7 +116,7 @@ def test_a_letter_bias_is_taken_out_of_the_vote(index, knows):
         return biased(len(options) if right is None else right, len(options))
 
     with FakeServer(answer) as server, Linker(index, server.url) as linker:
-        assert [linker.reliability.evidence(biased(right, 5)).argmax() for right in range(6)] == list(range(6))
+        assert [linker.reliability.choice.evidence(biased(right, 5)).argmax() for right in range(6)] == list(range(6))
 
 
 def test_the_weight_is_measured_once_for_a_model_and_an_index(index, toy_index, knows, cache):
@@ -122,7 +127,7 @@ def test_the_weight_is_measured_once_for_a_model_and_an_index(index, toy_index, 
 
     with FakeServer(knows) as server:
         measured, count = questions_to_measure(index)
-        assert 100 < count <= QUESTIONS
+        assert FEWEST <= count < QUESTIONS
         assert questions_to_measure(index) == (measured, 0)
         for path in cache.glob("reliability/*.json"):
             path.write_bytes(path.read_bytes()[:9])
@@ -216,3 +221,94 @@ def test_a_failing_server_stops_the_run(index, knows, cache, measured):
         assert len(list(cache.glob("reliability/*.json"))) == measured
         server.fault = None
         assert labels(linker.link("She has ataxia.")) == ["Ataxia"]
+
+
+def outcomes(mentions):
+    return [(m.label, m.status, m.subject, m.decided_by) for m in mentions]
+
+
+@pytest.mark.parametrize("given_spans", [False, True])
+@pytest.mark.parametrize(
+    ("reading", "status", "subject"),
+    [
+        ("absent", "absent", "patient"),
+        ("uncertain", "uncertain", "patient"),
+        ("hypothetical", "hypothetical", "patient"),
+        ("someone else", "present", "family"),
+    ],
+)
+def test_a_model_that_reads_well_changes_a_sure_status(index, knows, reading, status, subject, given_spans):
+    note = Note("", "Gait:\nToday there is ataxia.", (Mention(None, spans=((21, 27),)),))
+    with FakeServer(reads=by_frames(knows, lambda *_: reading)) as server, Linker(index, server.url) as linker:
+        assert outcomes(*linker.link_batch([note], given_spans)) == [("Ataxia", status, subject, "model")]
+        assert ("Gait: Today there is [ataxia].", "Ataxia") in server.claims
+        assert linker.usage["changed"] == 1
+
+
+def test_a_model_that_reads_well_lifts_a_denial_and_its_cue(index, knows):
+    with FakeServer(reads=by_frames(knows)) as server, Linker(index, server.url) as linker:
+        found = linker.link("No ataxia.")
+    assert (outcomes(found), found[0].cue) == ([("Ataxia", "present", "patient", "model")], None)
+
+
+def test_a_concept_that_is_not_meant_goes_unless_its_span_was_given(index, knows):
+    note = Note("", "Today there is ataxia.", (Mention(None, spans=((15, 21),)),))
+    with FakeServer(reads=by_frames(knows, lambda *_: "not meant")) as server, Linker(index, server.url) as linker:
+        assert linker.link_batch([note]) == [[]]
+        assert outcomes(*linker.link_batch([note], given_spans=True)) == [("Ataxia", "present", "patient", "scorer")]
+
+
+def test_a_bare_no_makes_no_finding_absent(index, knows):
+    reads = by_frames(knows, lambda *_: "absent")
+
+    def yes_or_no(text, label):
+        return "present" if reads(text, label) == "present" else [0.02, *[0.196] * 5]
+
+    with FakeServer(reads=yes_or_no) as server, Linker(index, server.url) as linker:
+        assert linker.reliability.why_not.weight == 0 < linker.reliability.whether.weight
+        assert [mention for found in linker.link_many(NOTES) for mention in found] == []
+
+
+def test_a_promising_span_below_the_threshold_is_asked_about_and_lifted(index, knows):
+    text = "Today there is ataxia."
+    assert Linker(index, threshold=0.995).link(text) == []
+    with FakeServer(reads=by_frames(knows)) as server, Linker(index, server.url, threshold=0.995) as linker:
+        assert outcomes(linker.link(text)) == [("Ataxia", "present", "patient", "model")]
+
+
+def test_no_vote_brings_back_what_the_user_left_out(index, knows):
+    settings = {"never_link": ["ataxia"], "skip_sections": ["Plan"]}
+    with FakeServer(knows, reads=by_frames(knows)) as server, Linker(index, server.url, **settings) as linker:
+        assert linker.link("She has ataxia.\nPlan: scoliosis.") == []
+
+
+def test_the_quiz_is_shortest_for_a_model_that_knows_nothing(index, knows):
+    counts = []
+    for name, answer, reads in (("random", random_option, random_reading), ("knows", knows, by_frames(knows))):
+        with FakeServer(answer, reads=reads, models=[{"id": name}]) as server, Linker(index, server.url) as linker:
+            assert all((worth.skill > 0.9) == (name == "knows") for worth in linker.reliability)
+            counts.append((len(server.questions), len(server.claims)))
+    assert max(counts[0]) <= 2 * FEWEST < min(counts[1]) <= max(counts[1]) < QUESTIONS
+
+
+def test_the_quiz_has_every_reading_and_true_answers_from_its_start(hpo_index, knows):
+    quiz = quiz_for(Cascade(hpo_index), 5)
+    assert {reading for _, reading in quiz.claims[:FEWEST]} == set(range(len(READINGS)))
+    for claim, reading in quiz.claims:
+        assert (knows(claim.mention, "", [claim.label]) is None) == (READINGS[reading] == "not meant")
+    assert all(each.question.mention in each.question.sentence for each in quiz.choices)
+
+
+@pytest.mark.parametrize("parent", [object, Model])
+def test_a_model_without_the_second_question_still_votes_on_the_first(index, knows, parent):
+    with FakeServer(knows) as server:
+        served = open_model(server.url)
+
+        class Chooser(parent):
+            name, choose = "chooser", staticmethod(served.choose)
+
+        linker = Linker(index, Chooser())
+        assert linker.reliability.choice.weight > 0 == linker.reliability.whether.weight
+        server.answer = lambda *_: None
+        assert linker.link("He has a weak grip.") == []
+    assert server.claims == []

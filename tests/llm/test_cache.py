@@ -3,9 +3,9 @@ from itertools import count
 import pytest
 
 from ontolink.errors import ModelError
-from ontolink.llm import Question, cache, open_model
+from ontolink.llm import Claim, Question, cache, open_model
 from ontolink.llm.cache import CachedModel
-from tests.fake_server import FakeServer, random_option
+from tests.fake_server import FakeServer, random_option, random_reading
 
 QUESTIONS = [Question(f"sign {n}", "Quillfeather is unwell.", ("Fever", "Rash")) for n in range(6)]
 
@@ -31,6 +31,16 @@ def test_only_new_questions_are_asked_and_no_text_is_kept(server):
     assert len(server.questions) == 6
     assert second[:4] == first
     assert second == model.choose(QUESTIONS * 2)
+    assert "Quillfeather" not in repr(memory)
+
+
+def test_only_new_claims_are_asked_and_no_text_is_kept(server):
+    server.reads, model, memory = random_reading, open_model(server.url), Memory()
+    claims = [Claim(heading, "Quillfeather has ", "a rash", "", "Rash") for heading in "abcdef"]
+    CachedModel(model, memory).judge(claims[:4])
+    votes = CachedModel(model, memory).judge(claims * 2)
+    assert len(server.claims) == 6
+    assert votes == model.judge(claims * 2)
     assert "Quillfeather" not in repr(memory)
 
 

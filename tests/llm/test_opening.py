@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ontolink import llm
 from ontolink.errors import ModelError
-from ontolink.llm import CPU_MODEL, GPU_MODEL, Question, open_model
+from ontolink.llm import CPU_MODEL, Question, open_model
 from ontolink.llm.weights import locate
 from tests.fake_server import FakeServer
 
@@ -31,11 +30,6 @@ print(default_model(), "torch" in sys.modules)
 """
     with FakeServer() as server:
         assert run(script, server.url).stdout.split() == [CPU_MODEL, "False"]
-
-
-def test_with_vllm_and_a_gpu_the_default_is_the_larger_model(monkeypatch):
-    monkeypatch.setattr(llm, "_vllm_has_gpu", lambda: True)
-    assert llm.default_model() == GPU_MODEL
 
 
 def test_a_cached_model_contacts_nothing_and_prints_nothing(choice_adapter):

@@ -1,10 +1,12 @@
+import copy
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ontolink.llm import CPU_MODEL, Question
+from ontolink.llm import CPU_MODEL, Claim, Question
 from ontolink.llm.network import encode_prompts
-from ontolink.llm.prompts import MAX_SENTENCE_CHARS, chat, choice_prompt
+from ontolink.llm.prompts import MAX_SENTENCE_CHARS, WHETHER, WHY_NOT, chat, choice_prompt
 from ontolink.llm.weights import locate
 
 PIECES = [
@@ -31,7 +33,9 @@ def tokenizer():
 
 
 def test_a_question_reads_as_lettered_lines():
-    assert choice_prompt(Question("fits", "Had  fits\ntwice.", ("Fever", "Seizure"))).splitlines()[1:] == [
+    """Saved adapters were tuned on exactly these words."""
+    assert choice_prompt(Question("fits", "Had  fits\ntwice.", ("Fever", "Seizure"))).splitlines() == [
+        "Which option does the mention mean in this sentence? Answer with its letter.",
         'Sentence: "Had fits twice."',
         'Mention: "fits"',
         "A. Fever",
@@ -53,8 +57,42 @@ def test_no_text_adds_a_line_a_quote_or_a_control_token(tokenizer, mention, sent
     assert control == expected
 
 
+def test_a_claim_reads_as_one_text_after_the_shared_opening():
+    prompt = WHETHER.prompt(Claim("Plan:", "Rest.\n\nReturn with ", "fits", " or fever.", "Seizure"))
+    assert chat(prompt)[0]["content"].removeprefix(WHETHER.opening).splitlines() == [
+        'Text: "Plan: Rest. / Return with [fits] or fever."',
+        "Does this text say that the patient has: Seizure?",
+    ]
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.builds(Claim, TEXT, TEXT, TEXT, TEXT, TEXT), st.sampled_from([WHETHER, WHY_NOT]))
+def test_no_claim_adds_a_line_a_quote_or_a_control_token(tokenizer, claim, wording):
+    prompts = [wording.prompt(claim), wording.prompt(Claim(*"xxxxx"))]
+    assert len({(len(prompt.splitlines()), prompt.count('"')) for prompt in prompts}) == 1
+    control = set(tokenizer.added_tokens_decoder)
+    assert len({tuple(token for token in row if token in control) for row in encode_prompts(tokenizer, prompts)}) == 1
+
+
 @pytest.mark.parametrize(
-    "token", ["</s>", "[INST]", "[/INST]", "<start_of_turn>", "<｜User｜>", "<think>", "<|eot_id|>"]
+    ("ending", "added"),
+    [
+        ("<think>\n", "\n</think>\n\n"),
+        ("<seed:think>", "\n</seed:think>\n\n"),
+        ("<|start|>assistant", "<|channel|>final<|message|>"),
+        ("<think>\n\n</think>\n", ""),
+        ("", ""),
+    ],
+)
+def test_a_thought_that_the_template_starts_is_closed(tokenizer, ending, added):
+    thinker = copy.copy(tokenizer)
+    thinker.chat_template = "{{ messages[0].content }}{{ " + repr(ending) + " }}"
+    assert thinker.decode(*encode_prompts(thinker, ["Hi <think>"])) == f"Hi < think>{ending}{added}"
+
+
+@pytest.mark.parametrize(
+    "token",
+    ["</s>", "[/INST]", "[gMASK]", "[|user|]", "<start_of_turn>", "<｜User｜>", "<think>", "<|eot_id|>"],
 )
 def test_the_control_tokens_of_other_families_are_broken_too(token):
     assert token not in chat(f"a{token}b <{token}>")[0]["content"]

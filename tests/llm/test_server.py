@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ontolink.errors import ModelError
-from ontolink.llm import Question, connection, open_model
+from ontolink.llm import READINGS, Claim, Question, connection, open_model
 from tests.fake_server import FakeServer, completion
 
 SECRET = "Quillfeather"
@@ -95,6 +95,36 @@ def test_a_server_that_ignores_constraints_is_refused_before_it_sees_a_note(serv
     server.fault = lambda path, body: body and (200, {"choices": [completion(text, {text: 1})]})
     with FakeServer() as honest, pytest.raises(ModelError, match="ignores the constraint"):
         open_model(f"{honest.url},{server.url}")
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"choices": [completion("qzx7")], "prompt_text": "Say hello.<|im_start|>assistant\n<think>\n"},
+        {"choices": [{"message": {"content": None, "reasoning": "The user"}, "finish_reason": "length"}]},
+        {"choices": [completion(None, finish_reason="length")]},
+    ],
+    ids=["no reasoning parser", "a reasoning parser", "gpt-oss"],
+)
+def test_a_model_that_must_think_first_is_refused_for_that(server, response):
+    server.fault = lambda path, body: body and (200, response)
+    with pytest.raises(ModelError, match="always thinks"):
+        open_model(server.url)
+    assert server.requests[-1][2]["return_prompt_text"]
+
+
+def test_only_a_claim_without_a_sure_yes_is_asked_why_not(server, model):
+    server.reads = lambda text, label: label
+    votes = model.judge([Claim("", "", "x", "", reading) for reading in READINGS * 2])
+    assert votes == [pytest.approx([0.98 if at == right else 0.004 for at in range(6)]) for right in [*range(6)] * 2]
+    assert [len(body["messages"]) for _, _, body in server.requests] == [6, 5]
+
+
+@pytest.mark.parametrize("text", ["Maybe", "Yes.", "A", ""])
+def test_an_answer_to_a_claim_that_is_not_an_option_stops_the_run(server, model, text):
+    server.fault = lambda path, body: (200, {"choices": [completion(text, {"Yes": 0.9})]})
+    with pytest.raises(ModelError, match="not one of its options"):
+        model.judge([Claim("", "", "fits", "", "Seizure")])
 
 
 @pytest.mark.parametrize("text", ["E", "HP:0001250", "A.", "AB", "a", "", None])
@@ -206,11 +236,14 @@ def test_a_bad_setting_is_named(server, monkeypatch, value):
         open_model(server.url)
 
 
+@pytest.mark.slow
 def test_the_model_and_the_adapter_are_chosen_by_name(server, choice_adapter):
     def asked_of(model):
         model.choose([QUESTION])
+        model.judge([Claim("", "", "fits", "", "Seizure")])
         model.generate(["Hello?"], max_tokens=2)
-        return [body["model"] for _, _, body in server.requests[-2:]]
+        choice, *others = [body["model"] for _, _, body in server.requests[-4:]]
+        return [choice, *set(others)]
 
     with pytest.raises(ModelError, match="--lora-modules second="):
         open_model(server.url, adapter=choice_adapter)
