@@ -11,24 +11,18 @@ The rule:
    and uncertain terms, and the most general absent ones.
 """
 
-import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
-import msgspec
-
-from ontolink.records import JSON, LIFE_STAGES, SEVERITIES, STATUSES, Mention, Note, Status
+from ontolink.grouping import Groups
+from ontolink.records import LIFE_STAGES, SEVERITIES, Mention, Note, Status, age_parts, is_age
 
 Ancestors = Callable[[str], Collection[str]]
 """Gives the concepts above one, as `Ontology.ancestors` does."""
 
-_AGE = re.compile(r"P(?=\d)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?")
+_LISTED: tuple[Status, ...] = ("present", "uncertain", "absent")
 _DAYS_IN = (365.25, 30.44, 7, 1)
 _STAGE_ENDS = dict(zip(LIFE_STAGES, (-1, 0, 28, 366, 5 * 366, 16 * 366, float("inf")), strict=True))
 """In days of age. A stage counts from its end, so that an exact age inside it comes first."""
@@ -54,7 +48,7 @@ class Term:
         onset: The earliest that is given.
         severity: The last that is given. Where dates do not decide, the worst.
         side: Left in one place and right in another is "bilateral".
-        past: Whether a present term is over: it is told only as past, or a later note calls it past or denies it.
+        past: Whether it is told only as past, or a later note calls it past or denies this very concept.
     """
 
     concept_id: str
@@ -74,11 +68,22 @@ class Term:
         return max(each.mention.score for each in self.evidence)
 
 
-class Patient(NamedTuple):
-    """`id` is the note's own ID where a note has no patient."""
+@dataclass(frozen=True, slots=True)
+class Patient:
+    """`id` is the note's own where a note has no patient. `columns` has the distinct values of each carried column."""
 
     id: str
     terms: list[Term]
+    note_ids: list[str]
+    columns: dict[str, list[str]]
+
+
+class _Summary(NamedTuple):
+    """All that the merge needs of a note."""
+
+    note_id: str
+    columns: dict[str, str]
+    evidence: list[Evidence]
 
 
 def patient_terms(notes: Iterable[Note], ancestors: Ancestors | None = None) -> list[Term]:
@@ -95,26 +100,23 @@ def merge_patients(notes: Iterable[Note], ancestors: Ancestors | None = None) ->
     A note without a patient is its own, and comes at once. The others wait in a nameless temporary file, and follow in
     the order of each patient's first note.
     """
-    with closing(sqlite3.connect("", check_same_thread=False)) as waiting:
-        waiting.execute("CREATE TABLE notes (patient TEXT, evidence BLOB)")
+    with Groups(_Summary) as waiting:
         for note in notes:
+            summary = _Summary(note.id, dict(note.columns), _evidence(note))
             if note.patient_id:
-                waiting.execute("INSERT INTO notes VALUES (?, ?)", (note.patient_id, JSON.encode(_evidence(note))))
+                waiting.add(note.patient_id, summary)
             else:
-                yield Patient(note.id, patient_terms([note], ancestors))
-        waiting.execute("CREATE INDEX by_patient ON notes (patient)")
-        rows = waiting.execute(
-            """SELECT patient, evidence FROM (SELECT patient, min(rowid) AS first FROM notes GROUP BY patient)
-            CROSS JOIN notes USING (patient) ORDER BY first, notes.rowid"""
-        )
-        decoder = msgspec.json.Decoder(list[Evidence])
-        for patient, group in groupby(rows, itemgetter(0)):
-            yield Patient(patient, _merged([each for _, row in group for each in decoder.decode(row)], ancestors))
+                yield _patient(note.id, [summary], ancestors)
+        for patient_id, summaries in waiting:
+            yield _patient(patient_id, summaries, ancestors)
 
 
-def is_age(onset: str) -> bool:
-    """Whether an onset is an ISO 8601 duration, and not a stage of life."""
-    return _AGE.fullmatch(onset) is not None
+def _patient(id: str, notes: list[_Summary], ancestors: Ancestors | None) -> Patient:
+    columns: dict[str, list[str]] = defaultdict(list)
+    for name, value in dict.fromkeys(cell for note in notes for cell in note.columns.items()):
+        columns[name].append(value)
+    terms = _merged([each for note in notes for each in note.evidence], ancestors)
+    return Patient(id, terms, [note.note_id for note in notes], dict(columns))
 
 
 def _evidence(note: Note) -> list[Evidence]:
@@ -140,7 +142,7 @@ def _merged(evidence: list[Evidence], ancestors: Ancestors | None) -> list[Term]
         found = [each for other in (concept, *related) for each in own[other] if each.mention.status == status]
         return sorted(found, key=lambda each: each.date or "")
 
-    said = {concept: {status: saying(status, concept) for status in STATUSES[:3]} for concept in own}
+    said = {concept: {status: saying(status, concept) for status in _LISTED} for concept in own}
     statuses = {concept: _status(said[concept]) for concept in own}
     terms = []
     for concept, status in statuses.items():
@@ -148,7 +150,7 @@ def _merged(evidence: list[Evidence], ancestors: Ancestors | None) -> list[Term]
         if not any(statuses[other] == status for other in stronger[concept]):
             covers = tuple(other for other in weaker[concept] if statuses[other] == status)
             terms.append(_term(concept, own[concept][0].mention.label or concept, status, said[concept], covers))
-    return sorted(terms, key=lambda term: ("present", "uncertain", "absent").index(term.status))
+    return sorted(terms, key=lambda term: _LISTED.index(term.status))
 
 
 def _status(said: dict[Status, list[Evidence]]) -> Status:
@@ -174,7 +176,8 @@ def _term(
         (e.date or "", SEVERITIES.index(e.mention.severity)) for e in evidence if e.mention.severity in SEVERITIES
     ]
     current = [each for each in evidence if not each.mention.past]
-    ended = [*against, *(each for each in evidence if each.mention.past)]
+    ended = [each for each in evidence if each.mention.past]
+    ended += [each for each in against if each.mention.concept_id == concept]
     return Term(
         concept,
         label,
@@ -190,9 +193,9 @@ def _term(
 
 
 def _days(onset: str) -> float:
-    if age := _AGE.fullmatch(onset):
-        return sum(int(number) * days for number, days in zip(age.groups("0"), _DAYS_IN, strict=True))
-    return _STAGE_ENDS.get(onset, float("inf"))
+    if not is_age(onset):
+        return _STAGE_ENDS.get(onset, float("inf"))
+    return sum(number * days for number, days in zip(age_parts(onset), _DAYS_IN, strict=True))
 
 
 def _side(sides: set[str | None]) -> str | None:

@@ -1,11 +1,14 @@
 """The plain records that go into and come out of the linker."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, Literal, get_args
 
 import msgspec
+
+from ontolink.errors import InputError
 
 Span = tuple[int, int]
 """Code points into the note as it was given, end exclusive."""
@@ -18,6 +21,7 @@ SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 SEVERITIES = ("borderline", "mild", "moderate", "severe", "profound")
 SIDES = ("left", "right", "bilateral", "unilateral")
 LIFE_STAGES = ("antenatal", "congenital", "neonatal", "infantile", "childhood", "juvenile", "adult")
+_AGE = re.compile(r"P(?=\d)(?:(\d{1,4})Y)?(?:(\d{1,4})M)?(?:(\d{1,4})W)?(?:(\d{1,5})D)?", re.ASCII)
 
 MAX_NOTE_CHARS = 10_000_000
 
@@ -78,6 +82,9 @@ class Mention:
 
 JSON = msgspec.json.Encoder(enc_hook=lambda number: number.tolist())  # NumPy's scalars and arrays
 
+DETAILS = ("section", "onset", "severity", "side")
+"""The fields of a mention that are words, and None unless the text gives them."""
+
 RESULT_FIELDS = tuple(field.name for field in fields(Mention) if field.name not in ("also_ok", "optional"))
 _Result = msgspec.defstruct("Result", RESULT_FIELDS, gc=False)
 _result_values = attrgetter(*RESULT_FIELDS)
@@ -112,3 +119,15 @@ def text_at(text: str, spans: tuple[Span, ...]) -> str:
 def enclosing(spans: tuple[Span, ...]) -> Span:
     """The shortest span that holds all of these."""
     return spans[0] if len(spans) == 1 else (min(spans)[0], max(end for _, end in spans))
+
+
+def is_age(onset: str) -> bool:
+    """Whether an onset is an ISO 8601 duration, and not a stage of life."""
+    return _AGE.fullmatch(onset) is not None
+
+
+def age_parts(onset: str) -> list[int]:
+    """The years, months, weeks and days of an onset that is an age."""
+    if not (age := _AGE.fullmatch(onset)):
+        raise InputError(f"an onset is an age such as P2Y6M, or one of {', '.join(LIFE_STAGES)}")
+    return list(map(int, age.groups("0")))

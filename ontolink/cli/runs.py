@@ -3,10 +3,12 @@
 import argparse
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ontolink.cli.options import add_db_option, add_index_option, add_output_options, positive_int
+from ontolink.cli.export import add_ontology_options, named_ontology
+from ontolink.cli.options import add_db_option, add_output_options, positive_int
 from ontolink.cli.output import counted, print_table, say
 from ontolink.errors import InputError
 
@@ -27,9 +29,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     action.add_argument(
         "--map", metavar="RUN", type=positive_int, help="copy a run, with the concepts of a new release"
     )
-    release = parser.add_argument_group("the new release, for --map").add_mutually_exclusive_group()
-    release.add_argument("--ontology", metavar="FILE", help="an ontology file")
-    add_index_option(release)
+    add_ontology_options(parser, "the new release, for --map; for --export, the ontology if the store lacks it")
     results = add_output_options(parser)
     results.add_argument("--keep-text", action="store_true", help="write the notes' text too, if the run kept it")
     parser.set_defaults(run=run)
@@ -38,15 +38,15 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> int:
     from ontolink.store import Store
 
-    if (args.ontology or args.index) and not args.map:
-        raise InputError("--ontology and --index go with --map RUN.")
+    if (args.ontology or args.index) and not (args.map or args.export):
+        raise InputError("--ontology and --index go with --map RUN or --export RUN.")
     if (args.out or args.format or args.keep_text) and not args.export:
         raise InputError("--out, --format and --keep-text go with --export RUN.")
     store = Store(args.db, create=False)
     if args.export:
-        _export(store, args.export, args.out, args.format, args.keep_text)
+        _export(store, args)
     elif args.map:
-        _map(store, args.map, args.ontology, args.index)
+        _map(store, args)
     elif args.json:
         print(json.dumps([asdict(run) for run in store.runs()], indent=2, default=str))
     else:
@@ -77,10 +77,11 @@ def _list(store: "Store") -> None:
     print_table(header, rows)
 
 
-def _export(store: "Store", run_id: int, out: Path | None, format: str | None, keep_text: bool) -> None:
-    from ontolink.formats import write_results
+def _export(store: "Store", args: argparse.Namespace) -> None:
+    from ontolink.formats.writing import write_run
     from ontolink.linker.corpus.output import protect_inputs
 
+    run_id, out, keep_text = args.export, args.out, args.keep_text
     run = store.run(run_id)
     if run.kind not in ("link", "mapped"):
         raise InputError(f"Run {run_id} is part of an experiment, and may hold invented IDs. Use `ontolink report`.")
@@ -89,22 +90,15 @@ def _export(store: "Store", run_id: int, out: Path | None, format: str | None, k
     if keep_text and not run.keep_text:
         raise InputError(f"Run {run_id} did not keep its notes' text.")
     protect_inputs([Path(source) for source in run.description.get("sources", ())], out, store.path)
-    ontology = (run.ontology or "", run.release or "")
-    write_results(store.notes(run_id), out, format=format, keep_text=keep_text, ontology=ontology)
+    hierarchy = partial(named_ontology, args) if args.ontology or args.index else partial(store.hierarchy, run_id)
+    write_run(store.notes(run_id), out, run.description, format=args.format, keep_text=keep_text, hierarchy=hierarchy)
 
 
-def _map(store: "Store", run_id: int, source: str | None, index: str | None) -> None:
+def _map(store: "Store", args: argparse.Namespace) -> None:
     from ontolink.store.mapping import map_run
 
-    store.run(run_id)
-    if source:
-        from ontolink.indexer.sources import read_ontology
-
-        ontology = read_ontology(source)
-    else:
-        from ontolink.indexer.default import open_index
-
-        ontology = open_index(index).ontology
+    run_id = store.run(args.map).run_id
+    ontology = named_ontology(args)
     new_id, changes = map_run(store, run_id, ontology)
     if changes:
         rows = [

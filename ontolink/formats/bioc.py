@@ -84,6 +84,11 @@ def _laid_out(document: Json) -> tuple[str, list[_Part]]:
     return "".join(pieces), parts
 
 
+def _quote(item: Json) -> str:
+    """A split mention's text is all that lies between its ends, so its own words are in an infon."""
+    return (item.get("infons") or {}).get("phrase") or item.get("text") or ""
+
+
 def _placed(text: str, part: _Part) -> list[list[Span]]:
     """The spans of a part's annotations.
 
@@ -101,7 +106,7 @@ def _placed(text: str, part: _Part) -> list[list[Span]]:
             encoded = (part.content.get("text") or text[part.actual :]).encode(errors="replace")
             edges = {edge: len(encoded[:place].decode(errors="ignore")) for edge, place in edges.items()}
         placed = [[(edges[start] + part.actual, edges[end] + part.actual) for start, end in spans] for spans in given]
-        quotes = zip((annotation.get("text") for annotation in annotations), placed, strict=True)
+        quotes = zip(map(_quote, annotations), placed, strict=True)
         misses = sum(not labels.same_words(quoted, text_at(text, tuple(spans))) for quoted, spans in quotes if quoted)
         if not misses:
             return placed
@@ -114,7 +119,7 @@ def _labelled(text: str, item: Json, spans: list[Span]) -> list[Mention]:
     concepts = labels.corpus_ids(next((infons[key] for key in _CONCEPT_KEYS if key in infons), ""))
     fields: Json = {key: infons.get(key) for key in ("status", "subject", "label")}
     fields["score"] = float(infons.get("score", 1))
-    return [labels.mention_at(text, concept, spans, item.get("text") or "", **fields) for concept in concepts]
+    return [labels.mention_at(text, concept, spans, _quote(item), **fields) for concept in concepts]
 
 
 def _mentions(text: str, parts: list[_Part]) -> Iterator[Mention]:

@@ -7,9 +7,10 @@ from typing import Any, TextIO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from ontolink.formats.flat import free_names
 from ontolink.formats.jsonl_out import json_line
 from ontolink.formats.target import WriteOptions
-from ontolink.records import Note
+from ontolink.records import DETAILS, Note, enclosing, text_at
 
 Json = dict[str, Any]
 
@@ -21,11 +22,17 @@ def _document(note: Note) -> Json:
     for number, mention in enumerate(note.mentions, 1):
         infons = {"type": "Finding", "identifier": mention.concept_id or "-", "label": mention.label}
         infons |= {"status": mention.status, "subject": mention.subject, "score": str(float(mention.score))}
+        infons |= {name: value for name in DETAILS if (value := getattr(mention, name))}
+        if mention.past:
+            infons["past"] = "true"
+        text = mention.text
+        if len(mention.spans) > 1:  # BioC wants all the text from the first location to the last.
+            infons["phrase"], text = text, text_at(note.text, (enclosing(mention.spans),))
         annotations.append(
             {
                 "id": str(number),
                 "infons": {key: value for key, value in infons.items() if value is not None},
-                "text": mention.text,
+                "text": text,
                 "locations": [{"offset": start, "length": end - start} for start, end in mention.spans],
             }
         )
@@ -37,7 +44,10 @@ def _document(note: Note) -> Json:
         "annotations": annotations,
         "relations": [],
     }
-    return {"id": note.id, "infons": {}, "passages": [passage], "annotations": [], "relations": []}
+    about = {"patient_id": note.patient_id, "date": note.date}
+    about |= dict(zip(free_names(note.columns, about), note.columns.values(), strict=True))
+    infons = {name: value for name, value in about.items() if value is not None}
+    return {"id": note.id, "infons": infons, "passages": [passage], "annotations": [], "relations": []}
 
 
 def _collection(options: WriteOptions) -> Json:

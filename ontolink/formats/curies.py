@@ -1,21 +1,53 @@
-"""Concept IDs as CURIEs, which Phenopackets and SSSOM require."""
+"""Concept IDs as CURIEs, and what Phenopackets, FHIR and SSSOM say about each prefix."""
 
-from ontolink.errors import InputError
+import tomllib
+from functools import cache
+from typing import Any, NamedTuple
+
+from ontolink.files import DATA
 from ontolink.formats.target import WriteOptions
 
-_IRI_PREFIXES = {
-    "SNOMEDCT": "http://snomed.info/id/",
-    "MESH": "http://id.nlm.nih.gov/mesh/",
-    "OMIM": "https://omim.org/entry/",
-    "ORPHA": "http://www.orpha.net/ORDO/Orphanet_",
-    "Orphanet": "http://www.orpha.net/ORDO/Orphanet_",
-    "EFO": "http://www.ebi.ac.uk/efo/EFO_",
-}
+_OBO = "http://purl.obolibrary.org/obo/"
 
 
-def require_ontology(options: WriteOptions, format: str) -> None:
-    if not options.ontology:
-        raise InputError(f"{format} output names the ontology and its release; pass ontology=(name, release)")
+class Vocabulary(NamedTuple):
+    """What a prefix stands for.
+
+    Attributes:
+        iri: What the prefix expands to.
+        fhir: The code system in FHIR, whose codes lack the prefix if they are `bare_codes`.
+        version: The release from which `code` takes its IDs.
+    """
+
+    name: str
+    iri: str
+    url: str
+    fhir: str
+    bare_codes: bool
+    version: str
+
+
+class Code(NamedTuple):
+    id: str
+    label: str
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return tomllib.loads((DATA / "vocabularies.toml").read_text("utf-8"))
+
+
+@cache
+def vocabulary(prefix: str) -> Vocabulary:
+    known = _data()["prefixes"].get(prefix, {})
+    url = known.get("iri", f"{_OBO}{prefix.lower()}.owl")
+    usual = Vocabulary(prefix, f"{_OBO}{prefix}_", url, url, bare_codes=False, version="unknown")
+    return usual._replace(**known)
+
+
+def code(word: str) -> Code:
+    """The standard concept for a word such as "mild", "left" or "infantile"."""
+    return Code(*_data()["codes"][word])
 
 
 def curie(concept_id: str, options: WriteOptions) -> str:
@@ -25,7 +57,3 @@ def curie(concept_id: str, options: WriteOptions) -> str:
 
 def prefix_of(curie: str) -> str:
     return curie.partition(":")[0]
-
-
-def iri_prefix(prefix: str) -> str:
-    return _IRI_PREFIXES.get(prefix, f"http://purl.obolibrary.org/obo/{prefix}_")

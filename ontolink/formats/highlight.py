@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
 
-from ontolink.records import Mention
+from ontolink.patients import Term
+from ontolink.records import Mention, Note
 
 HIGHLIGHT_CSS = """
 mark { color: #111; background: #c8ecd2; border-radius: 2px; }
@@ -21,6 +22,19 @@ sup.ref { font: 0.7em/0 system-ui, sans-serif; padding: 0 1px; user-select: none
 def describe(mention: Mention) -> str:
     concept = f"{mention.concept_id} {mention.label or ''}".strip() if mention.concept_id else "no concept"
     return f"{concept} ({mention.status}, {mention.subject})"
+
+
+def details(finding: Mention | Term) -> str:
+    """Such as "past, mild, left, onset P9M". Empty where the text gives none."""
+    onset = finding.onset and f"onset {finding.onset}"
+    return ", ".join(filter(None, ("past" if finding.past else "", finding.severity, finding.side, onset)))
+
+
+def heading(note: Note) -> str:
+    """The note's ID, with its patient, date and carried columns."""
+    about = [note.patient_id and f"patient {note.patient_id}", note.date]
+    about += [f"{name} {value}" for name, value in note.columns.items() if value]
+    return f"{note.id} ({', '.join(filter(None, about))})" if any(about) else note.id
 
 
 def classes(mention: Mention) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from html import escape
 from typing import TextIO
 
-from ontolink.formats.highlight import HIGHLIGHT_CSS, classes, highlight
+from ontolink.formats.curies import vocabulary
+from ontolink.formats.highlight import HIGHLIGHT_CSS, classes, details, heading, highlight
 from ontolink.formats.target import WriteOptions
 from ontolink.records import Mention, Note
 
@@ -40,7 +41,8 @@ _COLUMNS = "".join(f"<th>{name}</th>" for name in ("#", "Text", "Concept", "Labe
 
 
 def _row(number: int, mention: Mention) -> str:
-    cells = (mention.concept_id or "none", mention.label or "", mention.status, mention.subject, f"{mention.score:.2f}")
+    label = (mention.label or "") + (f" ({told})" if (told := details(mention)) else "")
+    cells = (mention.concept_id or "none", label, mention.status, mention.subject, f"{mention.score:.2f}")
     text = f'<mark class="{escape(classes(mention))}">{escape(mention.text)}</mark>' if mention.text else ""
     return f"<tr><td>{number}</td><td>{text}</td>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>\n"
 
@@ -48,7 +50,7 @@ def _row(number: int, mention: Mention) -> str:
 def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
     about = []
     if options.ontology:
-        name = "the Human Phenotype Ontology" if options.ontology == "hp" else options.ontology
+        name = vocabulary(options.ontology.upper()).name
         about.append(f"Concepts are from {name}, release {options.release or 'unknown'}.")
     if options.keep_text:
         about.append("The parts of a split mention share its number.")
@@ -56,7 +58,7 @@ def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
         about.append("The notes' text is left out. Link with --keep-text to see each finding highlighted in its note.")
     out.write(f'{_HEAD}<p class="about">{escape(" ".join(about))}</p>\n{_LEGEND}')
     for note in notes:
-        out.write(f"<section>\n<h2>{escape(note.id)}</h2>\n")
+        out.write(f"<section>\n<h2>{escape(heading(note))}</h2>\n")
         if options.keep_text:
             out.write(f'<div class="note" dir="auto">{highlight(note.text, note.mentions, numbered=True)}</div>\n')
         if note.mentions:

@@ -27,30 +27,28 @@ _BUILT_IN = {
 
 def _row(mention: Mention, options: WriteOptions) -> list[str]:
     """A phrase such as "no seizures" is related to its concept, and does not mean it."""
-    plain = (mention.status, mention.subject) == ("present", "patient")
-    return [
-        mention.text,
-        "skos:exactMatch" if plain else "skos:relatedMatch",
-        curies.curie(mention.concept_id, options) if mention.concept_id else "sssom:NoTermFound",
-        mention.label or "",
-        "semapv:CompositeMatching",
-        "rdfs literal",
-        f"obo:{options.ontology}",
-        f"{mention.score:.4f}" if mention.concept_id else "",
-        "" if plain else f"status: {mention.status}; subject: {mention.subject}",
-    ]
+    if mention.concept_id is None or mention.score < options.threshold:
+        nearest = f"nearest: {mention.concept_id} {mention.label}, {mention.score:.4f}" if mention.concept_id else ""
+        match, confidence, comment = ["skos:exactMatch", "sssom:NoTermFound", ""], "", nearest
+    else:
+        plain = (mention.status, mention.subject) == ("present", "patient")
+        predicate = "skos:exactMatch" if plain else "skos:relatedMatch"
+        match = [predicate, curies.curie(mention.concept_id, options), mention.label or ""]
+        confidence = f"{mention.score:.4f}"
+        comment = "" if plain else f"status: {mention.status}; subject: {mention.subject}"
+    source = f"obo:{options.ontology}"
+    return [mention.text, *match, "semapv:CompositeMatching", "rdfs literal", source, confidence, comment]
 
 
 def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
     """The header lists the prefixes that the rows use, so the rows wait in a nameless file."""
-    curies.require_ontology(options, "SSSOM")
     prefixes, digest = dict(_BUILT_IN), hashlib.sha256()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="") as rows:
         write_row = row_writer(rows, "\t")
         write_row(_COLUMNS.split())
         for mention in (mention for note in notes for mention in note.mentions if mention.text):
             row = _row(mention, options)
-            prefixes.setdefault(prefix := curies.prefix_of(row[2]), curies.iri_prefix(prefix))
+            prefixes.setdefault(prefix := curies.prefix_of(row[2]), curies.vocabulary(prefix).iri)
             digest.update(json.dumps(row).encode())
             write_row(row)
         about = {

@@ -9,23 +9,47 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, TYPE_CHECKING, TextIO, cast
 
 from ontolink.errors import InputError
 from ontolink.files import replacing
+
+if TYPE_CHECKING:
+    from ontolink.indexer.ontology import Ontology
 
 MARKER = ".ontolink-output"
 
 
 @dataclass(frozen=True)
 class WriteOptions:
-    """`ancestors` gives the concepts above one, where the hierarchy is at hand."""
+    """What a writer is told besides the notes.
+
+    Attributes:
+        ontology: The ontology's short name, such as "hp".
+        threshold: The least score that counts as a match.
+        suffix: That of the file being written, such as ".tsv".
+    """
 
     keep_text: bool = False
     ontology: str = ""
     release: str = ""
-    ancestors: Callable[[str], set[str]] | None = None
+    hierarchy: "Ontology | None" = None
+    threshold: float = 0.0
+    suffix: str = ""
+
+    @cached_property
+    def ancestors(self) -> Callable[[str], set[str]] | None:
+        """Gives the concepts above one, if the hierarchy is at hand."""
+        if (hierarchy := self.hierarchy) is None:
+            return None
+        return lru_cache(20_000)(lambda id: hierarchy.ancestors(id) if id in hierarchy.concepts else set())
+
+    def label(self, concept_id: str, given: str) -> str:
+        """The concept's own label, if the hierarchy has it."""
+        concept = self.hierarchy.concepts.get(concept_id) if self.hierarchy else None
+        return concept.label if concept else given
 
 
 def is_stream(path: Path) -> bool:

@@ -1,7 +1,8 @@
 """Choosing an output format, and writing results in it."""
 
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -16,12 +17,18 @@ if TYPE_CHECKING:
 
 
 class Writer(NamedTuple):
-    """`function` is imported when used. A format that `needs_text` cannot leave the note's text out."""
+    """`function` takes the notes, the open file or the folder, and `WriteOptions`. It is imported when used.
+
+    A format that `needs_text` cannot leave the note's text out. One that `needs_ontology` names the ontology and its
+    release, and one that `needs_hierarchy` compares concepts with their ancestors.
+    """
 
     function: str
     suffixes: tuple[str, ...] = ()
     makes: Literal["text", "binary", "folder"] = "text"
     needs_text: bool = False
+    needs_ontology: bool = False
+    needs_hierarchy: bool = False
 
 
 WRITERS = {
@@ -30,9 +37,14 @@ WRITERS = {
     "csv": Writer("flat.write_csv", (".csv",)),
     "tsv": Writer("flat.write_tsv", (".tsv", ".tab")),
     "parquet": Writer("parquet_out.write", (".parquet",), "binary"),
-    "phenopackets": Writer("phenopackets.write", makes="folder"),
-    "phenopackets-jsonl": Writer("phenopackets.write_lines", (".phenopackets.jsonl",)),
-    "sssom": Writer("sssom.write", (".sssom.tsv",)),
+    "terms": Writer("terms.write", (".terms.csv", ".terms.tsv"), needs_hierarchy=True),
+    "phenopackets": Writer("phenopackets.write", makes="folder", needs_ontology=True, needs_hierarchy=True),
+    "phenopackets-jsonl": Writer(
+        "phenopackets.write_lines", (".phenopackets.jsonl",), needs_ontology=True, needs_hierarchy=True
+    ),
+    "fhir": Writer("fhir.write", (".fhir.ndjson", ".fhir.jsonl"), needs_ontology=True, needs_hierarchy=True),
+    "omop": Writer("omop.write", (".omop.csv",)),
+    "sssom": Writer("sssom.write", (".sssom.tsv",), needs_ontology=True),
     "bioc": Writer("bioc_out.write_xml", (".xml", ".bioc"), needs_text=True),
     "bioc-json": Writer("bioc_out.write_json", (".bioc.json",), needs_text=True),
     "pubtator": Writer("pubtator.write", (".pubtator", ".pubtator.txt"), needs_text=True),
@@ -71,17 +83,26 @@ def write_results(
     format: str | None = None,
     keep_text: bool = False,
     ontology: "tuple[str, str] | Ontology | None" = None,
+    threshold: float = 0.0,
 ) -> None:
     """Write notes as they come. `out` appears only once the last is written; None is standard output.
 
-    `ontology` is a name and a release, or the ontology itself. Phenopackets and SSSOM need one of the two, and with
-    the hierarchy a phenopacket never excludes a term above one that is present.
+    Args:
+        ontology: The ontology itself, such as `linker.index.ontology`, or only its name and release. Without its
+            hierarchy, a patient's list may have a term beside its ancestor.
+        threshold: SSSOM gives a phrase with a lower score no concept.
     """
-    writer, path = WRITERS[check_output(out, format, keep_text)], _path(out)
-    if ontology is None or isinstance(ontology, tuple):
-        options = target.WriteOptions(keep_text, *(ontology or ()))
-    else:
-        options = target.WriteOptions(keep_text, ontology.name, ontology.release, ontology.ancestors)
+    format, path = check_output(out, format, keep_text), _path(out)
+    writer = WRITERS[format]
+    hierarchy = None if isinstance(ontology, tuple) else ontology
+    name, release = (
+        (ontology or ("", "")) if ontology is None or isinstance(ontology, tuple) else (ontology.name, ontology.release)
+    )
+    if writer.needs_ontology and not name:
+        raise InputError(f"{format} output names the ontology and its release; pass ontology=linker.index.ontology")
+    if writer.needs_hierarchy and hierarchy is None:
+        warnings.warn(f"{format} output may have a term beside its ancestor; pass the ontology itself", stacklevel=2)
+    options = target.WriteOptions(keep_text, name, release, hierarchy, threshold, suffix_of(path) if path else "")
     module, function = writer.function.split(".")
     write = getattr(import_module(f"ontolink.formats.{module}"), function)
     place: Any = {"text": target.text_file, "binary": target.binary_file, "folder": target.folder}[writer.makes]
@@ -92,6 +113,30 @@ def write_results(
         raise
     except OSError as error:
         raise InputError(f"cannot write {path or 'standard output'}: {error.strerror or error}") from error
+
+
+def write_run(
+    notes: Iterable[Note],
+    out: str | Path | None,
+    description: Mapping[str, Any],
+    *,
+    format: str | None = None,
+    keep_text: bool = False,
+    hierarchy: "Callable[[], Ontology | None] | None" = None,
+) -> None:
+    """Write the results of the linker that `Linker.describe` gave this `description` of.
+
+    Only a format that needs the hierarchy asks for it: from `hierarchy`, or else from the linker's index.
+    """
+    format = check_output(out, format, keep_text)
+    ontology: Any = (description.get("ontology") or "", description.get("release") or "")
+    if WRITERS[format].needs_hierarchy:
+        from ontolink.indexer.hierarchy import hierarchy_of
+
+        if (ontology := hierarchy() if hierarchy else hierarchy_of(description)) is None:
+            raise InputError(f"{format} output needs the run's ontology, which was not found; name it with --index")
+    threshold = description.get("settings", {}).get("threshold") or 0.0
+    write_results(notes, out, format=format, keep_text=keep_text, ontology=ontology, threshold=threshold)
 
 
 def _path(out: str | Path | None) -> Path | None:

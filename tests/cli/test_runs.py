@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -50,11 +51,22 @@ def test_a_run_is_mapped_and_exported(runs, tmp_path):
     ]
 
 
+def test_an_exported_packet_meets_the_ancestry_rules_without_the_index(run, toy_index, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(toy_index, "index")
+    link = ("link", "--text", "No seizures. Febrile seizures at age 2.", "--index", "index", "--model", "none")
+    linked = run(*link, "--db", "ontolink.duckdb", "--format", "phenopackets-jsonl")[1]
+    shutil.rmtree("index")
+    for packet in (linked, run("runs", "--export", 1, "--format", "phenopackets-jsonl")[1]):
+        assert [feature["type"]["label"] for feature in json.loads(packet)["phenotypicFeatures"]] == ["Febrile seizure"]
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [
         ("--db other.duckdb", "no store"),
         ("--export 9", "no run 9"),
+        ("--export 1 --format terms", "needs the run's ontology"),
         ("--export 2", "part of an experiment"),
         ("--export 3", "interrupted"),
         ("--export 1 --keep-text", "did not keep"),

@@ -3,14 +3,18 @@ import stat
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ontolink.errors import InputError, ModelError
 from ontolink.formats import OUTPUT_FORMATS, check_output, read_notes, write_results
+from ontolink.indexer.ontology import Ontology
 from ontolink.records import Note
 
-OPTIONS = {"keep_text": True, "ontology": ("hp", "2025-01-16")}
+OPTIONS = {"keep_text": True, "ontology": Ontology("hp", "2025-01-16", "", {})}
+pytestmark = pytest.mark.filterwarnings("ignore:OMOP")
 
 
 def contents(folder):
@@ -75,6 +79,15 @@ def test_a_folder_with_somebodys_work_is_not_replaced(tmp_path, results):
     for folder in (tmp_path, tmp_path / "out"):
         with pytest.raises(InputError, match="did not write, or that were edited"):
             check_output(folder, "brat", True)
+
+
+def test_an_edit_is_seen_where_ctime_is_the_time_of_creation(tmp_path, results, monkeypatch):
+    write_results(results, tmp_path / "out", format="brat", keep_text=True)
+    time.sleep(0.05)
+    (tmp_path / "out" / "n2.ann").write_text("corrected")
+    monkeypatch.setattr(Path, "lstat", lambda path: SimpleNamespace(st_ctime_ns=0, st_mtime_ns=path.stat().st_mtime_ns))
+    with pytest.raises(InputError, match="were edited"):
+        check_output(tmp_path / "out", "brat", True)
 
 
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):

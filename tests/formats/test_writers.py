@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from bioc import biocjson, biocxml, pubtator
+from bioc import biocjson, biocxml, pubtator, validate
 from google.protobuf.json_format import Parse
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -20,7 +20,7 @@ from ontolink.formats.writing import WRITERS
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.records import Mention, Note, text_at
 
-HPO = ("hp", "2025-01-16")
+HPO = Ontology("hp", "2025-01-16", "", {})
 
 
 @st.composite
@@ -55,6 +55,7 @@ def test_standoff_formats_keep_ids_status_and_subject(tmp_path, results, format)
         assert (found.status, found.subject) == (written.status, written.subject)
 
 
+@pytest.mark.filterwarnings("ignore:OMOP")
 @pytest.mark.parametrize("format", [name for name in OUTPUT_FORMATS if not WRITERS[name].needs_text])
 def test_note_text_stays_out_unless_kept(tmp_path, results, format):
     write_results(results, tmp_path / "out", format=format, ontology=HPO)
@@ -116,7 +117,9 @@ def test_the_bioc_library_reads_bioc_and_pubtator(tmp_path, results):
     for name in ("a.xml", "a.bioc.json", "a.pubtator"):
         write_results(results, tmp_path / name, keep_text=True, ontology=HPO)
     for library, name in ((biocxml, "a.xml"), (biocjson, "a.bioc.json")):
-        passage = library.loads((tmp_path / name).read_text("utf-8")).documents[0].passages[0]
+        validate(collection := library.loads((tmp_path / name).read_text("utf-8")))
+        passage = collection.documents[0].passages[0]
+        assert passage.annotations[0].infons["phrase"] == "Short nose"
         assert passage.text == results[0].text
         assert [(place.offset, place.end) for place in passage.annotations[0].locations] == [(0, 5), (12, 16)]
     absent = pubtator.loads((tmp_path / "a.pubtator").read_text("utf-8"))[0].annotations[2]
@@ -152,8 +155,9 @@ def test_sssom(tmp_path):
         Mention("HP:1", "Seizure", text="fits"),
         Mention("HP:1", text="no fits", status="absent"),
         Mention(None, text="x"),
+        Mention("HP:1", "Seizure", text="zzzqq", score=0.099),
     ]
-    write_results([Note("1", m.text, (m,)) for m in mentions], tmp_path / "a.sssom.tsv", ontology=HPO)
+    write_results([Note("1", m.text, (m,)) for m in mentions], tmp_path / "a.sssom.tsv", ontology=HPO, threshold=0.4)
     lines = (tmp_path / "a.sssom.tsv").read_text().splitlines()
     about = yaml.safe_load("\n".join(line[1:] for line in lines if line.startswith("#")))
     assert about["curie_map"]["HP"] == "http://purl.obolibrary.org/obo/HP_"
@@ -163,6 +167,7 @@ def test_sssom(tmp_path):
         ("fits", "skos:exactMatch", "HP:1"),
         ("no fits", "skos:relatedMatch", "HP:1"),
         ("x", "skos:exactMatch", "sssom:NoTermFound"),
+        ("zzzqq", "skos:exactMatch", "sssom:NoTermFound"),
     ]
 
 
@@ -200,10 +205,10 @@ def test_highlights_cover_exactly_their_spans(note):
 def test_markup_in_a_note_stays_text(capsys):
     text = '"><script>x</script>[bold]\x1b[2J\x9b[/]'
     note = Note(text, text, (Mention(text, text, ((0, len(text)),), text),))
-    write_results([note], None, format="html", keep_text=True, ontology=(text, text))
+    write_results([note], None, format="html", keep_text=True, ontology=(text.upper(), text))
     page = Page(capsys.readouterr().out)
     assert "script" not in page.tags
-    assert page.text.count(text) == 7
+    assert (page.text.count(text), page.text.count(text.upper())) == (6, 1)
     write_results([note], None, format="table", keep_text=True)
     shown = capsys.readouterr().out
     assert "[bold]" in shown

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from ontolink.errors import InputError
-from ontolink.formats import write_results
 from ontolink.formats.source import STDIN
 from ontolink.formats.target import text_file
+from ontolink.formats.writing import write_run
 from ontolink.linker.corpus.worker import Task
 from ontolink.store import Store
 
@@ -30,12 +30,7 @@ def write_batches(
         except OSError as error:
             raise InputError(f"Cannot write {out or 'standard output'}: {error.strerror or error}.") from None
         return
-    ontology: Any = (description["ontology"], description["release"])
-    if format.startswith("phenopackets"):
-        from ontolink.indexer.default import open_index
-
-        ontology = open_index(task.settings.index).ontology
-    write_results(chain.from_iterable(outputs), out, format=format, keep_text=task.keep_text, ontology=ontology)
+    write_run(chain.from_iterable(outputs), out, description, format=format, keep_text=task.keep_text)
 
 
 def protect_inputs(inputs: Sequence[Path], out: Path | None, db: Path | None) -> None:
