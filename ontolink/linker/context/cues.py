@@ -10,6 +10,7 @@ import numpy as np
 from ontolink.language.word_lists import read_sections
 from ontolink.linker.context.tokens import batch_points, tokenize
 from ontolink.linker.context.units import CUES, HEADINGS, NORMAL, PLACE, STATUSES, Lexicon, slot_of
+from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES
 
 _GROUPS = {
     "separator": "comma conjunction alternative",
@@ -38,9 +39,6 @@ _CODES = {
 }
 """Numbers that stand for the first of some roles that a phrase has."""
 
-SEVERITIES = ("borderline", "mild", "moderate", "severe", "profound")
-SIDES = ("left", "right", "bilateral", "unilateral")
-LIFE_STAGES = ("antenatal", "congenital", "neonatal", "infantile", "childhood", "juvenile", "adult")
 TIME_UNITS = ("years", "months", "weeks", "days")
 for _field, _names in {"severity": SEVERITIES, "side": SIDES, "stage": LIFE_STAGES, "period": TIME_UNITS}.items():
     _CODES[_field] = {name: code for code, name in enumerate(_names, 1)}
