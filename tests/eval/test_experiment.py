@@ -65,6 +65,13 @@ def test_a_repeat_asks_nothing_and_a_longer_run_only_what_is_new(command, gold, 
     assert (len(prompts), len(server.questions)) == (3, questions)
 
 
+def test_asking_ahead_asks_nothing_twice(command, gold, server):
+    prompts, write = [], server.write
+    server.write = lambda prompt, pattern: prompts.append(prompt) or write(prompt, pattern)
+    command("experiment", gold, "--model", server.url, "--setting", "end-to-end", "--setting", "mention")
+    assert len(prompts) == len(set(prompts)) == 4
+
+
 def test_the_store_has_no_note_text_unless_asked_and_no_invented_mention(command, gold, server):
     arguments = ("experiment", gold, "--model", server.url, "--setting", "oracle", "--setting", "mention")
     assert "Zebedee" not in "".join(command(*arguments)) + everything_stored()

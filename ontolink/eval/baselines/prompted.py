@@ -1,9 +1,10 @@
 """The prompted baselines. Each takes a batch of notes, and asks the model about all of them at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import get_args
 
 from ontolink.eval.baselines.answers import Answer, Outcome, declines, read_findings, read_phrases
 from ontolink.eval.baselines.prompts import Form, Prompts
@@ -44,6 +45,10 @@ class Baselines:
         """The model writes each finding's words, occurrence number and ID."""
         return self._findings(notes, "occurrence")
 
+    def ask_ahead(self, notes: Sequence[Note]) -> None:
+        """Have a cached model answer for `end_to_end` and `mention` in one batch, which a few notes would not fill."""
+        self._write((note, self.prompts.whole_note(note.text, form)) for note in notes for form in get_args(Form))
+
     def oracle(self, notes: Sequence[Note]) -> Outcome:
         """The model writes the ID of each given span from memory."""
         return self._recall(Outcome(list(notes)), None)
@@ -71,19 +76,23 @@ class Baselines:
         read = partial(read_findings, form=form, reader=self.reader)
         return self._ask_notes(notes, partial(self.prompts.whole_note, form=form), read)
 
+    def _write(self, asked: Iterable[tuple[Note, str]], chars_per_token: int = 1) -> dict[str, str]:
+        """The answer to each prompt about a whole note."""
+        # An answer's token limit depends on its own note alone, so that it is the same in any batch and can be cached.
+        by_limit = defaultdict(list)
+        for note, prompt in asked:
+            limit = next((limit for limit in NOTE_TOKENS if limit >= 20 + len(note.text)), NOTE_TOKENS[-1])
+            by_limit[limit // chars_per_token].append(prompt)
+        answers: dict[str, str] = {}
+        for limit, prompts in by_limit.items():
+            answers.update(zip(prompts, self.model.generate(prompts, max_tokens=limit), strict=True))
+        return answers
+
     def _ask_notes(
         self, notes: Sequence[Note], prompt: Callable[[str], str], reader: Reader, chars_per_token: int = 1
     ) -> Outcome:
-        # An answer's token limit depends on its own note alone, so that it is the same in any batch and can be cached.
-        by_limit = defaultdict(list)
-        for note in notes:
-            limit = next((limit for limit in NOTE_TOKENS if limit >= 20 + len(note.text)), NOTE_TOKENS[-1])
-            by_limit[limit // chars_per_token].append(note.text)
-        raw: dict[str, str] = {}
-        for limit, texts in by_limit.items():
-            answers = self.model.generate([prompt(text) for text in texts], max_tokens=limit)
-            raw.update(zip(texts, answers, strict=True))
-        read = [reader(note, raw[note.text]) for note in notes]
+        raw = self._write(((note, prompt(note.text)) for note in notes), chars_per_token)
+        read = [reader(note, raw[prompt(note.text)]) for note in notes]
         return Outcome(
             [replace(note, mentions=tuple(mentions)) for note, (mentions, _) in zip(notes, read, strict=True)],
             [answer for _, answer in read],

@@ -13,6 +13,8 @@ from ontolink.eval.phenoid.options import PhenoIdOptions
 from ontolink.records import Note
 from ontolink.store import Run
 
+FEW_FOR_A_BATCH = 16
+
 
 def run_settings(bench: Bench, methods: Methods, settings: Sequence[str], tasks: Sequence[Task]) -> Iterator[Run]:
     """Each run as soon as it is stored. ontolink's own come first, so that the rest are tested against one of them."""
@@ -20,6 +22,8 @@ def run_settings(bench: Bench, methods: Methods, settings: Sequence[str], tasks:
     steps = [(setting, task) for setting in ordered for task in tasks if task in SETTINGS[setting].tasks]
     for number, (setting, task) in enumerate(steps, 1):
         bench.say(f"{number} of {len(steps)}: {SETTINGS[setting].title} ({setting}), on {TASKS[task].lower()}")
+        if setting == "end-to-end" and "mention" in settings and len(bench.gold) <= FEW_FOR_A_BATCH:
+            methods.baselines.ask_ahead(bench.gold)
         yield bench.run(
             setting,
             task,

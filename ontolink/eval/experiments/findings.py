@@ -20,7 +20,7 @@ def findings(runs: Sequence[Run]) -> list[str]:
             _invented([run for run in runs if model_name(run) == model and _is_free(run)], model) for model in models
         ]
         said.append(_constrained([run for run in runs if not _is_free(run)]))
-        said += [_ranking(task, found, len(models) > 1) for task, found in by_task(runs).items()]
+        said += [_ranking(task, found, len(models) > 1) for task, found in reversed(by_task(runs).items())]
     if (notes := runs[0].metrics["notes"]) < FEW_NOTES:
         said.append(f"With only {_counted(notes, 'note')}, these figures are rough. The tables give intervals.")
     return [paragraph for paragraph in said if paragraph]
@@ -49,7 +49,9 @@ def _invented(runs: Sequence[Run], model: str) -> str:
         written, invented = _ids(group)
         if written:
             share = f"{invented:,} of them ({invented / written:.0%})" if invented else "none"
-            sentences.append(f"{how}, {model} gave {_counted(written, 'ID')} and invented {share}.")
+            sentences.append(
+                f"{how}, {'it' if sentences else model} gave {_counted(written, 'ID')} and invented {share}."
+            )
         elif group:
             sentences.append(f"{how}, {model} gave no ID.")
     answers = [run.metrics["answers"] for run in runs if run.metrics["answers"]]

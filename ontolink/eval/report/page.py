@@ -69,7 +69,7 @@ def _latest(runs: Sequence[Run]) -> list[Run]:
 
 
 def _section(store: Store, gold_run: Run, runs: Sequence[Run], texts: dict[str, str], limit: int) -> dict[str, Any]:
-    by_task = {task: _named(found) for task, found in summary.by_task(runs).items()}
+    by_task = {task: _named(found) for task, found in reversed(summary.by_task(runs).items())}
     names = list(dict.fromkeys(name for named in by_task.values() for name in named))
     ablation = runs[0].kind == "ablation"
     tasks = [

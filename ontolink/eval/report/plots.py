@@ -57,7 +57,7 @@ def plots(task: Task, runs: Named, names: Sequence[str]) -> list[Plot]:
     honesty = {
         name: [(run.metrics["hallucination"]["micro"], headline(run))]
         for name, run in runs.items()
-        if run.metrics["hallucination"]["ids"]
+        if run.metrics["hallucination"]["ids"] and any(found["hallucination"]["micro"] for found in scores.values())
     }
     recalls = {
         name: [(int(k), recall) for k, recall in found["given_spans"]["recall_at"].items()]
