@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
+from numba import njit
 
 from ontolink.arrays import Column
 from ontolink.indexer.index import Index
@@ -28,7 +29,9 @@ class Tokenizer:
     def __init__(self, index: Index, spelling: str) -> None:
         self.index, self._spelling = index, spelling
         self._table = load_table(index.manifest["ontology"])
-        self._doubted = {short for short in self._table.forms - index.own_abbreviations if short.isupper()}
+        self._doubts = {
+            short: DOUBT + short for short in self._table.forms - index.own_abbreviations if short.isupper()
+        }
         self._forget()
 
     @property
@@ -79,44 +82,49 @@ class Tokenizer:
         vocabulary, own, intact = self._vocabulary, self.index.own_abbreviations, numbers == written
         self._opens.extend([self._table.may_open(key) for key in vocabulary.keys_in_order[len(self._opens) :]])
         openers = np.flatnonzero(self._opens.values[written])
-        for at in openers[intact[openers]].tolist():
-            if (short := parts.distinct[parts.which[at]]) in self._doubted:
-                numbers[at] = vocabulary[DOUBT + short]
+        self._renumber(numbers, openers[intact[openers]], written, self._doubts)
         bounds, shares = parts.bounds.tolist(), np.searchsorted(openers, parts.bounds).tolist()
-        opener_starts = parts.starts[openers].tolist()
+        opener_starts = parts.starts[openers]
+        found: list[tuple[int, int, int, int]] = []  # a note, a span and a form
         for note, text in enumerate(texts):
-            here = slice(bounds[note], bounds[note + 1])
-            found: list[tuple[Span, str]] = []
+            first, after = bounds[note], bounds[note + 1]
+            longs: list[tuple[Span, str]] = []
             if defined := {short: long for short, (long, _) in defined_in(text).items()}:
-                for at in self._places_of(defined, written[here], bounds[note]):
-                    if intact[at]:
-                        numbers[at] = vocabulary[EXPANSION + defined[parts.distinct[parts.which[at]]]]
+                places = first + self._places_of(defined, written[first:after])
+                self._renumber(numbers, places[intact[places]], written, {s: EXPANSION + x for s, x in defined.items()})
                 if compounds := {short: long for short, long in defined.items() if not TOKEN.fullmatch(short)}:
-                    heads = [TOKEN.split(short, 1)[1] for short in compounds]
-                    found += _compounds(
-                        text, compounds, parts.starts[self._places_of(heads, written[here], bounds[note])]
-                    )
-            for (start, end), long in self._table.find(text, opener_starts[shares[note] : shares[note + 1]]):
-                if text[start:end] not in defined and text[start:end] not in own:
-                    found.append(((start, end), long))
-            if found:
-                self._replace(found, numbers[here], parts.starts[here], parts.ends[here])
+                    heads = self._places_of([TOKEN.split(short, 1)[1] for short in compounds], written[first:after])
+                    longs += _compounds(text, compounds, parts.starts[first + heads])
+            if shares[note] < shares[note + 1]:
+                for (start, end), long in self._table.find(text, opener_starts[shares[note] : shares[note + 1]]):
+                    if (short := text[start:end]) not in defined and short not in own:
+                        longs.append(((start, end), long))
+            found += [(note, *span, vocabulary[EXPANSION + long]) for span, long in longs]
+        _replace(np.array(found, np.int64).reshape(-1, 4), parts.bounds, parts.starts, parts.ends, numbers)
 
-    def _places_of(self, tokens: Iterable[str], written: np.ndarray, first: int) -> list[int]:
-        """Where any of some tokens stands among forms that are counted from `first`."""
-        wanted = [self._vocabulary[token] for token in tokens if token in self._vocabulary]
-        return (first + np.flatnonzero(np.isin(written, wanted, kind="table"))).tolist() if wanted else []
+    def _places_of(self, tokens: Iterable[str], written: np.ndarray) -> np.ndarray:
+        """Where any of some tokens stands among forms."""
+        wanted = np.zeros(len(self._vocabulary), np.bool_)
+        wanted[[self._vocabulary[token] for token in tokens if token in self._vocabulary]] = True
+        return np.flatnonzero(wanted[written])
 
-    def _replace(
-        self, found: list[tuple[Span, str]], numbers: np.ndarray, starts: np.ndarray, ends: np.ndarray
-    ) -> None:
-        """Make each span of one note a single part, which stands for a long form. A span starts where a token does."""
-        spans = np.array([span for span, _ in found])
-        firsts, lasts = starts.searchsorted(spans[:, 0], "right") - 1, starts.searchsorted(spans[:, 1])
-        lasts -= (lasts - firsts + 1) % 2  # a closing full stop stays, since it may end the sentence
-        for first, last, (_, long) in zip(firsts.tolist(), lasts.tolist(), found, strict=True):
-            numbers[first:last] = 0
-            numbers[first], ends[first] = self._vocabulary[EXPANSION + long], ends[last - 1]
+    def _renumber(self, numbers: np.ndarray, places: np.ndarray, written: np.ndarray, keys: Mapping[str, str]) -> None:
+        """Give the tokens at some places the forms that `keys` has for them."""
+        vocabulary, forms = self._vocabulary, written[places].tolist()
+        tokens = {form: vocabulary.keys_in_order[form] for form in dict.fromkeys(forms)}
+        new = {form: vocabulary[keys.get(token, token)] for form, token in tokens.items()}
+        numbers[places] = list(map(new.__getitem__, forms))
+
+
+@njit(cache=True)
+def _replace(found: np.ndarray, bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray, numbers: np.ndarray) -> None:
+    """Make each span a single part, which stands for a long form. A span starts where a token does."""
+    for note, start, end, form in found:
+        own = starts[bounds[note] : bounds[note + 1]]
+        first, last = bounds[note] + np.searchsorted(own, start, "right") - 1, bounds[note] + np.searchsorted(own, end)
+        last -= (last - first + 1) % 2  # a closing full stop stays, since it may end the sentence
+        numbers[first:last] = 0
+        numbers[first], ends[first] = form, ends[last - 1]
 
 
 def _compounds(text: str, compounds: Mapping[str, str], starts: np.ndarray) -> Iterator[tuple[Span, str]]:

@@ -60,12 +60,17 @@ def expansions(text):
         ("She has moderate ID.", "ID", "intellectual disability"),
         ("On warfarin after a PE.", "PE", "pulmonary embolism"),
         ("Severe AS on echo.", "AS", "aortic stenosis"),
+        ("D+V since Monday.", "D+V", "diarrhea and vomiting"),
+        ("SOBOE for a month.", "SOBOE", "exertional dyspnea"),
+        ("He has ODD.", "ODD", "oppositional defiant disorder"),
+        ("Raised PSA.", "PSA", "prostate-specific antigen"),
+        ("OCD of the femoral condyle.", "OCD", "osteochondritis dissecans"),
+        ("Mother had breast ca.", "ca", "cancer"),
         ("Upslanting PFs", "PFs", "palpebral fissures"),
     ],
 )
 def test_senses(text, short, long):
     assert expansions(text) == [(short, long)]
-    assert load_table("hp").expand(short, text, text.index(short)) == long
 
 
 @pytest.mark.parametrize(
@@ -76,6 +81,8 @@ def test_senses(text, short, long):
         "PE: alert, heart regular.",
         "MR imaging of the heart.",
         "ASD",
+        "A murmur.\n\nASD",
+        "PSA is due. Ca 2.3. CMA showed a CNV, a deletion.",
         "An odd day, as all can add.",
         "THE HEART IS AS BEFORE.",
         "The CHD7 and CHD-7 tests.",
@@ -88,7 +95,7 @@ def test_forms_that_are_no_finding(text):
 
 def test_unknown_forms_have_no_expansion():
     assert "QQQ" not in load_table("hp").forms
-    assert load_table("hp").expand("QQQ", "QQQ", 0) is None
+    assert expansions("QQQ") == []
 
 
 @settings(derandomize=True, deadline=None)

@@ -191,10 +191,11 @@ def test_the_note_s_own_range_decides(value, least, width, form):
     ("text", "words"),
     [
         ("CK 900 U/L (normal <200).", "CK 900 U/L"),
+        ("CRP 148 mg/L (N: 0-5).", "CRP 148 mg/L (N: 0-5)"),
         ("ALT is twice normal.", "ALT"),
         ("Sodium (128 mmol/L) is low.", "Sodium (128 mmol/L) is low"),
         ("ALT and AST are raised.", "ALT raised"),
     ],
 )
-def test_a_finding_s_spans_leave_out_the_range(text, words):
+def test_a_finding_s_spans_leave_out_the_word_normal(text, words):
     assert text_at(text, find_measurements(text, load_rules("hp"))[0].spans) == words

@@ -19,7 +19,7 @@ class Reading:
     """What the note says of one result. It reaches to `end`.
 
     Attributes:
-        shown: Where a mention of it ends. That leaves out a range, whose "normal" would read as a denial.
+        shown: Where a mention of it ends. That leaves out "normal <200", which would read as a denial.
         bound: "<" or ">" where the number is only a limit.
         second: The figure after a slash, as in a blood pressure.
         limits: The reference range. One end may be infinite.
@@ -83,9 +83,10 @@ def read(text: str, start: int, next_name: int, graded: bool) -> Reading:
             after_comma |= kind == "comma"
             reading.is_plural |= kind == "link" and part["link"].lower() in word_lists()["plural"]
             continue
-        reading.end = at
-        if kind == "value" or not (reading.limits or kind == "times"):
+        says_normal = kind in ("range", "times") and _says_normal().search(part[0])
+        if kind == "value" or (reading.shown == reading.end and not says_normal):
             reading.shown = at
+        reading.end = at
     return reading
 
 
@@ -93,6 +94,11 @@ def read(text: str, start: int, next_name: int, graded: bool) -> Reading:
 def sides() -> dict[str, str]:
     """The title of each word that tells how a result is."""
     return {word: title for title in ("high", "low", "higher", "lower", "normal") for word in word_lists()[title]}
+
+
+@cache
+def _says_normal() -> re.Pattern[str]:
+    return re.compile(rf"\b{any_of('normal')}", re.IGNORECASE)
 
 
 def _is_about_more(text: str, end: int, next_name: int, after_comma: bool) -> bool:

@@ -104,7 +104,13 @@ def _share_words(text: str, results: Sequence[_Result]) -> None:
                 _share(
                     result.reading.word, (result.span[1], result.reading.shown), [m for m in members if m.says_nothing]
                 )
-            elif result.reading.word and not result.word and result.reading.number is None and before in bare:
+            elif (
+                result.reading.word
+                and not result.word
+                and result.reading.number is None
+                and before in bare
+                and (before.specimen or not result.specimen)
+            ):
                 _share(result.reading.word, (result.span[1], result.reading.shown), [before])
             first = at if _is_word(joint["last"]) else max(first, at - 8)
         elif not result.says_nothing or at - first > 8:

@@ -7,10 +7,14 @@ from ontolink.records import Span
 LONGEST_SHORT_FORM = 11
 """Characters, with a plural "s"."""
 
-_BRACKETS = (re.compile(r"\(([^()]{2,90})\)"), re.compile(r"\[([^\[\]]{2,90})\]"))
+# A bracket with no letter, such as a citation, defines nothing.
+_BRACKETS = (
+    re.compile(r"\((?=[^()A-Za-z]{0,89}[A-Za-z])([^()]{2,90})\)"),
+    re.compile(r"\[(?=[^\[\]A-Za-z]{0,89}[A-Za-z])([^\[\]]{2,90})\]"),
+)
 _SHORT = re.compile(rf"(?=[^A-Z]*[A-Z])[^\W_](?:[\w/&+-]{{0,{LONGEST_SHORT_FORM - 3}}}[^\W_])")
 _SHORT_BEFORE = re.compile(r"(?<![\w/-])([\w/-]{2,10})\s{0,2}\Z")
-_CLAUSE_END = re.compile(r"[()\[\];:]|\.\s|\n\s*\n")
+_LAST_CLAUSE_END = re.compile(r".*(?:[()\[\];:]|\.\s|\n\s*\n)", re.DOTALL)
 _WORD = re.compile(r"[^\W_]+")
 _ROMAN = re.compile(r"[IVX]+(?:-?\d+)?")
 
@@ -31,7 +35,8 @@ def defined_in(text: str) -> dict[str, tuple[str, Span]]:
             short = inside
             span = None if short in defined else _long_form_before(text, opening, short)
         elif " " in inside or inside.islower():
-            before = _SHORT_BEFORE.search(text, max(opening - 12, 0), opening)
+            lead = text[max(opening - 12, 0) : opening]
+            before = None if lead.islower() else _SHORT_BEFORE.search(text, opening - len(lead), opening)
             if not before or not _is_short(short := before[1]) or short in defined:
                 continue
             start = text.index(inside, opening)
@@ -64,7 +69,8 @@ def _most_words(short: str) -> int:
 
 
 def _long_form_before(text: str, opening: int, short: str) -> Span | None:
-    clause = _CLAUSE_END.split(text[max(opening - 150, 0) : opening])[-1]
+    start = max(opening - 150, 0)
+    clause = text[last.end() if (last := _LAST_CLAUSE_END.match(text, start, opening)) else start : opening]
     end = opening - len(clause) + len(clause.rstrip())
     clause = clause.strip()
     start = _long_form_start(clause, short)
