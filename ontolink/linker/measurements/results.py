@@ -13,8 +13,7 @@ from ontolink.records import Span
 
 _FLAG_SCORE, _WORD_SCORE, _BAND_SCORE, _SHARED_SCORE, _CHANGE_SCORE = 0.9, 0.85, 0.8, 0.75, 0.6
 _CHANGES = {"higher": "high", "lower": "low"}
-_WORD_REACH = 56
-_JOINT = re.compile(r"\s?(?P<comma>,)?\s?(?P<last>[^\W\d_]{2,4}\s|[/&+]\s?)?")
+_WORD_REACH, _LONGEST_LIST = 56, 8
 _NEXT_WORD = re.compile(r"[ -]?([^\W\d_]+)")
 _CODE = re.compile(r"\d\d?(?![.,]?\d)")
 _GRADE_BEFORE = re.compile(r"(?<![\w+])(?:[1-4]\+|\+{2,4}) $")
@@ -35,6 +34,10 @@ class _Result:
     def says_nothing(self) -> bool:
         return not (self.reading.word or self.reading.flag or self.reading.limits)
 
+    @property
+    def is_bare(self) -> bool:
+        return self.says_nothing and self.reading.number is None
+
 
 def read_results(text: str, names: Sequence[tuple[Span, Name]]) -> Iterator[Measurement]:
     results: list[_Result] = []
@@ -43,10 +46,14 @@ def read_results(text: str, names: Sequence[tuple[Span, Name]]) -> Iterator[Meas
         taken = results[-1].reading.end if results else 0
         if span[0] >= taken and not _is_part(text, span, taken):
             results.append(_read_result(text, span, name, taken, next_name))
-    _share_words(text, results)
+    for members in list(_lists(text, results)):
+        _share_word(text, members)
     for result in results:
-        said = result.reading.number is not None or not result.says_nothing
-        if said and (analyte := _analyte(text, result)) and (measurement := _judge(text, result, analyte)):
+        if (
+            not result.is_bare
+            and (analyte := _analyte(text, result))
+            and (measurement := _judge(text, result, analyte))
+        ):
             yield measurement
 
 
@@ -83,42 +90,32 @@ def _ends_name(text: str, result: _Result) -> bool:
     return not following or (following[1].lower() in word_lists()["after-a-name"] and following[0][0] == " ")
 
 
-def _share_words(text: str, results: Sequence[_Result]) -> None:
-    """Give a list's one word to all its members: "raised ALT and AST", "IgG, IgA and IgM are low"."""
+def _lists(text: str, results: Sequence[_Result]) -> Iterator[Sequence[_Result]]:
+    """The runs of results that are joined as "A, B and C" or "A/B/C"."""
     first = 0
-    for at, result in enumerate(results):
-        before = results[at - 1]
-        joint = _JOINT.fullmatch(text, before.reading.end, result.span[0]) if at else None
-        if not (joint and joint.lastgroup) or (
-            _is_word(joint["last"]) and plain(joint["last"]) not in word_lists()["and"]
-        ):
-            first = at
-        elif joint["last"]:
-            head, *middle = members = results[first : at + 1]
-            bare = [member for member in members if member.says_nothing and member.reading.number is None]
-            for member in members if head.specimen and (head.word or head in bare) else ():
-                member.specimen = member.specimen or head.specimen
-            if head.word and len(bare) == len(middle) and _ends_name(text, result):
-                _share(head.reading.word, head.word, bare)
-            elif result.reading.word and not result.word and result.reading.is_plural:
-                _share(
-                    result.reading.word, (result.span[1], result.reading.shown), [m for m in members if m.says_nothing]
-                )
-            elif (
-                result.reading.word
-                and not result.word
-                and result.reading.number is None
-                and before in bare
-                and (before.specimen or not result.specimen)
-            ):
-                _share(result.reading.word, (result.span[1], result.reading.shown), [before])
-            first = at if _is_word(joint["last"]) else max(first, at - 8)
-        elif not result.says_nothing or at - first > 8:
+    for at in range(1, len(results)):
+        joint = _joint().fullmatch(text, results[at - 1].reading.end, results[at].span[0])
+        if joint and (joint["word"] or joint["sign"]):
+            yield results[max(first, at - _LONGEST_LIST) : at + 1]
+        if not joint or joint["word"] or not (joint["sign"] or results[at].is_bare):
             first = at
 
 
-def _is_word(joint: str | None) -> bool:
-    return bool(joint and joint[0].isalpha())
+def _share_word(text: str, members: Sequence[_Result]) -> None:
+    """Give a list's one word to all its members: "raised ALT and AST", "IgG, IgA and IgM are low"."""
+    head, before, last = members[0], members[-2], members[-1]
+    bare = [member for member in members if member.is_bare]
+    if head.word or head.is_bare:
+        for member in members:
+            member.specimen = member.specimen or head.specimen
+    if head.word and len(bare) == len(members) - 1 and _ends_name(text, last):
+        _share(head.reading.word, head.word, bare)
+    elif last.reading.word and not last.word and (before.specimen or not last.specimen):
+        if last.reading.number is None:
+            others = [member for member in bare if last.reading.is_plural or member is before]
+        else:  # "FSH 96 and LH 31 are both high"
+            others = [before] if last.reading.is_plural and before.says_nothing else []
+        _share(last.reading.word, (last.span[1], last.reading.shown), others)
 
 
 def _share(word: str, span: Span, members: Sequence[_Result]) -> None:
@@ -203,6 +200,11 @@ def _spans(text: str, result: _Result) -> tuple[Span, ...]:
     if not result.is_shared:
         return ((start, own[1]),)
     return tuple(sorted([own, (end - len(text[start:end].split()[-1]), end)]))
+
+
+@cache
+def _joint() -> re.Pattern[str]:
+    return re.compile(rf"\s?(?:,?\s?(?P<word>{any_of('and')})\s|(?P<sign>[/&+])\s?|,\s?)", re.IGNORECASE)
 
 
 @cache

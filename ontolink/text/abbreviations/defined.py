@@ -69,8 +69,8 @@ def _most_words(short: str) -> int:
 
 
 def _long_form_before(text: str, opening: int, short: str) -> Span | None:
-    start = max(opening - 150, 0)
-    clause = text[last.end() if (last := _LAST_CLAUSE_END.match(text, start, opening)) else start : opening]
+    reach = max(opening - 150, 0)
+    clause = text[last.end() if (last := _LAST_CLAUSE_END.match(text, reach, opening)) else reach : opening]
     end = opening - len(clause) + len(clause.rstrip())
     clause = clause.strip()
     start = _long_form_start(clause, short)

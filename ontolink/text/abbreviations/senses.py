@@ -54,7 +54,7 @@ def build_senses(contexts: Mapping[str, Sequence[Sequence[str]]]) -> Senses:
     roles = np.zeros((len(numbers), len(senses)), np.uint8)
     np.bitwise_or.at(roles, (word, sense), role.astype(np.uint8))
     offsets = np.cumsum([0, *map(len, contexts.values())])
-    return Senses(_trie(list(contexts)), offsets, roles.any(axis=0), _trie(list(numbers)), roles)
+    return Senses(_trie(list(contexts)), offsets, np.array(list(map(bool, senses))), _trie(list(numbers)), roles)
 
 
 def _role(entry: str) -> int:
