@@ -7,7 +7,6 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from ontolink.indexer.hierarchy import hierarchy_of
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.store.rows import to_json
 
@@ -26,7 +25,7 @@ def insert(
     labels = dict(connection.execute(_FOUND, [run_id]).fetchall())
     if not labels:
         return
-    ontology = ontology or hierarchy_of(description, near)
+    ontology = ontology or find_ontology(description, near)
     if ontology is None and "sources" in description and "ontology_sha256" in description:
         warnings.warn(
             f"the ontology of run {run_id} was not found, so the store lacks the ancestors of its concepts; "
@@ -47,6 +46,12 @@ def insert(
     for table, columns in (("concepts", "label, parents"), ("ancestors", "unnest(above)")):
         connection.execute(f"DELETE FROM {table} WHERE run_id = ?", [run_id])
         connection.execute(f"INSERT INTO {table} SELECT ?, concept_id, {columns} FROM given", [run_id])
+
+
+def find_ontology(description: Mapping[str, Any], near: Path) -> Ontology | None:
+    from ontolink.indexer.hierarchy import hierarchy_of  # It imports NumPy and Numba, which listing runs does without.
+
+    return hierarchy_of(description, near)
 
 
 def read(connection: Connection, run_id: int) -> dict[str, Concept]:

@@ -6,7 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -36,6 +36,7 @@ _CONFIG: dict = {
 _ROW_GROUP = 16_384
 """Each save rewrites a table's last group of rows in memory. At DuckDB's own size that takes 50 MB more."""
 _one_thread = threading.Lock()
+_idle: dict[Path, Connection] = {}
 
 
 @contextmanager
@@ -110,10 +111,20 @@ def _private(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _connect(path: Path, write: bool, wait: float) -> Iterator[Connection]:
+    """Starting DuckDB takes several times as long as opening the file, so the last engine is kept if all went well."""
     spill = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    with duckdb.connect(config={**_CONFIG, "temp_directory": str(spill)}) as connection:
-        _attach(connection, path, write, wait)
-        yield connection
+    with ExitStack() as closing:
+        engine = _idle.pop(spill, None) or duckdb.connect(config={**_CONFIG, "temp_directory": str(spill)})
+        closing.enter_context(engine)
+        with engine.cursor() as connection:
+            _attach(connection, path, write, wait)
+            yield connection
+        with suppress(duckdb.Error):  # What was committed is in the log, even if there is no room to merge it now.
+            engine.execute("DETACH store")
+            if not spill.exists():
+                closing.pop_all()
+                _idle.clear()
+                _idle[spill] = engine
 
 
 def _attach(connection: Connection, path: Path, write: bool, wait: float) -> None:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from ontolink.errors import InputError, StoreError
-from ontolink.indexer.hierarchy import hierarchy_of
 from ontolink.indexer.ontology import Ontology
 from ontolink.records import Note
 from ontolink.store import concepts, database
@@ -214,7 +213,7 @@ class Store:
             run, found = self._run(connection, run_id), concepts.read(connection, run_id)
         if found or not run.mentions:
             return Ontology(run.ontology or "", run.release or "", run.description.get("ontology_sha256", ""), found)
-        return hierarchy_of(run.description, self.path.parent)
+        return concepts.find_ontology(run.description, self.path.parent)
 
     def free_answers(self, run_id: int) -> list[FreeAnswer]:
         with self.transaction() as connection:
