@@ -30,7 +30,7 @@ from ontolink.indexer.ngrams import directions, numbered, sum_rows, word_vectors
 from ontolink.indexer.sources import read_ontology
 from ontolink.indexer.sources.hpo import bundled_hpo
 from ontolink.indexer.vector_index import RECALLS, VECTORS_FILE, gpu_count, rounded
-from ontolink.language.words import content_words
+from ontolink.language import ENGLISH
 from ontolink.llm import default_model
 from ontolink.retriever.searcher import Searcher
 
@@ -90,11 +90,16 @@ def altered_names(index: Index, scale: float, count: int) -> np.ndarray:
     """Query vectors of names in which one word is replaced by a word of another name."""
     draw, phrases = random.Random(1), []
     for name, other in zip(draw.choices(index.names, k=count), draw.choices(index.names, k=count), strict=True):
-        words = content_words(name)
-        words[draw.randrange(len(words))] = draw.choice(content_words(other))
+        words = ENGLISH.content_words(name)
+        words[draw.randrange(len(words))] = draw.choice(ENGLISH.content_words(other))
         phrases.append(tuple(words))
     vocabulary, lists = numbered(phrases)
-    return rounded(directions(sum_rows(word_vectors(index.ngram_table, vocabulary), *lists, False))[0], scale)
+    return rounded(
+        directions(
+            sum_rows(word_vectors(index.ngram_table, vocabulary, list(map(ENGLISH.stem, vocabulary))), *lists, False)
+        )[0],
+        scale,
+    )
 
 
 def tenth_best(names: Any, queries: np.ndarray) -> np.ndarray:

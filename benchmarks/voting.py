@@ -23,7 +23,7 @@ from ontolink.arrays import take
 from ontolink.eval.metrics import Rules, evaluate
 from ontolink.formats import read_gold
 from ontolink.indexer.default import open_index
-from ontolink.language.words import content_words
+from ontolink.language import ENGLISH
 from ontolink.linker.settings import Settings
 from ontolink.scoring.cascade import Cascade
 from ontolink.text.alignment import spans_of
@@ -106,8 +106,8 @@ def eager(oracle):
     """Is right where an option is. Where none is, it settles for one with over half of the mention's words."""
 
     def answer(mention, sentence, options):
-        right, words = oracle(mention, sentence, options), set(content_words(mention))
-        shared = [len(words & set(content_words(option))) for option in options]
+        right, words = oracle(mention, sentence, options), set(ENGLISH.content_words(mention))
+        shared = [len(words & set(ENGLISH.content_words(option))) for option in options]
         return int(np.argmax(shared)) if right is None and 2 * max(shared) > len(words) else right
 
     return answer

@@ -23,6 +23,12 @@ def ragged(lists: Sequence[Collection[int]]) -> Ragged:
     return Ragged(offsets, np.fromiter((item for items in lists for item in items), np.int32, offsets[-1]))
 
 
+def chained(parts: Sequence[Ragged]) -> Ragged:
+    """The lists of each part in turn."""
+    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+    return Ragged(np.cumsum(lengths), np.concatenate([part.items for part in parts]))
+
+
 def take(lists: Ragged, chosen: np.ndarray) -> Ragged:
     """Some of the lists, in the order given."""
     return Ragged(*_take(*lists, np.asarray(chosen, np.int64)))
@@ -64,6 +70,12 @@ def logit(probabilities: np.ndarray | float) -> np.ndarray:
     """Log odds from probabilities, which are kept a little away from 0 and 1."""
     clipped = np.clip(probabilities, 1e-6, 1 - 1e-6)
     return np.log(clipped / (1 - clipped))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Probabilities from each row of log odds."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 class Column:

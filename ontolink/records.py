@@ -46,7 +46,7 @@ class Mention:
 
     `text` is the note's slices at `spans`, joined by a space. A gold label for a whole note has no spans.
     `concept_id` is None where a given span matches nothing. `cue` is the span of the words that set the status, and
-    `subject_cue` of those that set the subject. `decided_by` is "scorer", "model" or "measurement".
+    `subject_cue` of those that set the subject. `decided_by` is "scorer", "model", "measurement" or "id".
 
     `section` names the part of the note, such as "family history". `onset` is an age as an ISO 8601 duration, such as
     "P2Y6M", or one of `LIFE_STAGES`. `severity` is one of `SEVERITIES`, and `side` one of `SIDES`. Each is None unless

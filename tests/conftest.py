@@ -53,7 +53,7 @@ def common_words():
 @pytest.fixture
 def quick_builds(common_words, monkeypatch):
     """Smaller spelling tables, which are most of the time that a tiny index takes."""
-    monkeypatch.setattr("ontolink.indexer.spelling.tables.english_counts", lambda: common_words)
+    monkeypatch.setattr("ontolink.language.english.english_counts", lambda: common_words)
     monkeypatch.setattr("ontolink.indexer.spelling.tables._GENERATED_PAIRS", 2000)
 
 

@@ -37,20 +37,20 @@ def _recall(bench: Bench, folder: Path) -> None:
     from ontolink.indexer.index import SPACES, Index, mapped
     from ontolink.indexer.typos import misspell
     from ontolink.indexer.vector_index import VECTORS_FILE
-    from ontolink.language.words import content_words
+    from ontolink.language import ENGLISH
     from ontolink.retriever.lexicon import Lexicon
     from ontolink.retriever.searcher import Searcher
 
     index, draw = Index(folder), random.Random(1)
     searcher, lexicon, vectors = Searcher(index, 0), Lexicon(index), mapped(folder / SPACES / "0" / VECTORS_FILE)
-    names = [content_words(name) for name in draw.sample(index.names, 2 * _QUERIES)]
+    names = [ENGLISH.content_words(name) for name in draw.sample(index.names, 2 * _QUERIES)]
     marked = sorted({mention.text for note in read_gold([bench.args.gold[0]]) for mention in note.mentions})
     kinds = {
         "names with every long word misspelt": [
             [misspell(word, draw) if len(word) > 5 else word for word in name] for name in names[:_QUERIES]
         ],
         "halves of two names": [a[:2] + b[-2:] for a, b in zip(names[:_QUERIES], names[_QUERIES:], strict=True)],
-        "mentions in the gold notes": list(map(content_words, draw.sample(marked, min(_QUERIES, len(marked))))),
+        "mentions in the gold notes": list(map(ENGLISH.content_words, draw.sample(marked, min(_QUERIES, len(marked))))),
     }
     print(f"  {len(vectors):,} names; a search reads {searcher.space.probes['thorough']:,} lists")
     for kind, phrases in kinds.items():

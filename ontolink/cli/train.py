@@ -19,6 +19,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         help="whether the labels cover only findings that are not absent (default), or every mention of a term",
     )
     parser.add_argument("--tune-model", metavar="NAME", help="also tune an adapter for this model, by name or folder")
+    parser.add_argument("--keep-reader", action="store_true", help="do not tune the reader, which saves a few minutes")
     add_input_options(parser)
     parser.set_defaults(run=run)
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
     check_destination(args.out)
     notes = read_gold(args.gold, **input_options_from(args))
-    report = train(notes, open_index(args.index), args.out, args.count == "all", args.tune_model)
+    report = train(notes, open_index(args.index), args.out, args.count == "all", args.tune_model, not args.keep_reader)
     rows = [("note-level F1", *report.note_f1), ("accuracy on given spans", *report.given_accuracy)]
     print_table(
         ("held out", "before", "after"),

@@ -19,11 +19,13 @@ from ontolink.indexer.inherit import KeptEncoder, copy_training
 from ontolink.indexer.names import Kind, Name, Words, by_concept, collect_names, substitutions
 from ontolink.indexer.ngrams import directions, numbered, sum_rows, word_vectors
 from ontolink.indexer.ontology import Ontology
+from ontolink.indexer.profile import shipped_lessons
 from ontolink.indexer.publish import staged, write_manifest
 from ontolink.indexer.selection import Selection
 from ontolink.indexer.spelling.tables import SpellingTables
 from ontolink.indexer.tables import TABLE_FILES, USES, LabelStatistics, concept_tables, make_tables
 from ontolink.indexer.vector_index import build_space
+from ontolink.language import ENGLISH, Language
 from ontolink.language.words import is_abbreviation
 
 HELD_OUT = 400
@@ -51,11 +53,13 @@ def write_index(
     lessons: LabelStatistics | None = None,
     base: Index | None = None,
     spelling: tuple[Path | None, Path | None, Path | None] = (None, None, None),
+    language: Language = ENGLISH,
+    prior: LabelStatistics | None = None,
 ) -> None:
     """Fill an empty folder.
 
     The static encoder goes on from that of `base`, and all else that `base` learned is kept. `spelling` holds
-    TBLAT's files of pairs, matrix and cut-offs.
+    TBLAT's files of pairs, matrix and cut-offs. `prior` stands in for what ships from labelled notes.
     """
     if not encoders:
         raise OntologyError("an index needs at least one encoder")
@@ -66,10 +70,11 @@ def write_index(
     transformers = {name: _transformer(name, base) for name in encoders if name != FITTED}
     selection = selection.resolved(ontology)
     ids = selection.ids(ontology)
-    names = collect_names(ontology, ids, lessons.pairs())
+    known = (prior or LabelStatistics(**shipped_lessons(ontology))) + lessons
+    names = collect_names(ontology, ids, language, known.pairs())
     if not names:
         raise OntologyError(f"no concept of {ontology.name} has a name with a word in it")
-    swaps = substitutions(names)
+    swaps = substitutions(names, language)
     traits, ancestors, order = concept_tables(ontology, ids)
     held_out = _held_out(names)
     counts = Counter(word for name in names for word in name.words)
@@ -78,8 +83,10 @@ def write_index(
     table = fitting.random_table(len(counts), seed)
     if FITTED in encoders:
         taught = [name for row, name in enumerate(names) if row not in held_out]
-        labels = lessons.label_counts(ids)
-        examples = Examples(taught, swaps, order, np.expm1(np.maximum(traits[:, USES], 0)) + 100 * labels, seed)
+        labels = known.label_counts(ids)
+        examples = Examples(
+            taught, swaps, order, np.expm1(np.maximum(traits[:, USES], 0)) + 100 * labels, language, seed
+        )
         if base and FITTED in base.encoders:
             table = fitting.refit(base.ngram_table, examples, len(names))
         else:
@@ -91,17 +98,17 @@ def write_index(
     for number, name in enumerate(encoders):
         place = folder / SPACES / str(number)
         if name == FITTED:
-            spaces.append(build_space(name, partial(_static_vectors, table), names, place))
+            spaces.append(build_space(name, partial(_static_vectors, table, language), names, place))
         else:
             transformers[name].save(place / ENCODER)
             spaces.append(build_space(name, transformers[name].encode_names, names, place))
 
-    tables, stems = make_tables(ids, names, table, swaps, traits, ancestors, lessons)
+    tables, stems = make_tables(ids, names, table, swaps, traits, ancestors, known, language)
     (folder / TABLES).mkdir()
     for name, array in zip(TABLE_FILES.values(), tables, strict=True):
         np.save(folder / TABLES / name, array)
     np.save(folder / TABLES / "held_out.npy", np.array(sorted(held_out), np.int32))
-    speller = SpellingTables.fit(counts, *spelling)
+    speller = SpellingTables.fit(counts, *spelling, language=language)
     if base and not any(spelling):
         kept = SpellingTables.load(base.folder / SPELLING)
         speller = speller._replace(transitions=kept.transitions, probabilities=kept.probabilities, cutoffs=kept.cutoffs)
@@ -122,6 +129,7 @@ def write_index(
     manifest = {
         "built_by": f"ontolink {__version__}",
         "ontology": ontology.name,
+        "language": language.name,
         "release": ontology.release,
         "sha256": ontology.sha256,
         **asdict(selection),
@@ -143,9 +151,9 @@ def _transformer(name: str, base: Index | None) -> TransformerEncoder:
     return encoder
 
 
-def _static_vectors(table: np.ndarray, phrases: Sequence[Words]) -> np.ndarray:
+def _static_vectors(table: np.ndarray, language: Language, phrases: Sequence[Words]) -> np.ndarray:
     words, lists = numbered(phrases)
-    return directions(sum_rows(word_vectors(table, words), *lists, False))[0]
+    return directions(sum_rows(word_vectors(table, words, list(map(language.stem, words))), *lists, False))[0]
 
 
 def _held_out(names: Sequence[Name]) -> set[int]:

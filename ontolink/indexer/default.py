@@ -16,7 +16,7 @@ _MADE_FROM = (
     "hp/profile.toml",
     "hp/phrases/*",
     "hp/lessons*",
-    "english/words.toml",
+    "english/*words*",
     "english/wording.tsv",
     "english/modifiers.txt",
 )

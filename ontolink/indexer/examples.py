@@ -8,7 +8,7 @@ import numpy as np
 
 from ontolink.indexer.names import Kind, Name, Words, by_concept
 from ontolink.indexer.typos import misspell
-from ontolink.language.words import content_words, modifiers
+from ontolink.language import Language
 
 NEIGHBOURS = 4
 """Concepts are drawn in runs of this many from close together in the hierarchy, which are hard to tell apart."""
@@ -18,7 +18,13 @@ class Examples:
     """An endless, seeded supply of batches in which query `i` means target `i` and no other."""
 
     def __init__(
-        self, names: Sequence[Name], swaps: dict[Words, list[Words]], order: np.ndarray, uses: np.ndarray, seed: int
+        self,
+        names: Sequence[Name],
+        swaps: dict[Words, list[Words]],
+        order: np.ndarray,
+        uses: np.ndarray,
+        language: Language,
+        seed: int,
     ) -> None:
         """`order` places each concept beside its siblings, and `uses` says how common each is."""
         groups = sorted(by_concept(names), key=lambda group: order[group[0].concept])
@@ -26,8 +32,8 @@ class Examples:
         self._definitions = [[n.words for n in group if n.kind == Kind.DEFINITION] for group in groups]
         weights = (len(group) ** 0.7 * (1 + 0.3 * np.log1p(uses[group[0].concept])) for group in groups)
         self._cumulative = list(accumulate(weights))
-        self._swaps = swaps
-        self._modifiers = sorted({word for phrase in modifiers() for word in content_words(phrase)})
+        self.language, self._swaps = language, swaps
+        self._modifiers = sorted({word for phrase in language.modifiers for word in language.content_words(phrase)})
         self._typos: dict[tuple[str, int], str] = {}
         self._random = random.Random(seed)
 
@@ -77,5 +83,5 @@ class Examples:
         """One of a few misspellings, so that the vocabulary stays small."""
         key = (word, self._random.randrange(3))
         if key not in self._typos:
-            self._typos[key] = "".join(content_words(misspell(word, self._random))) or word
+            self._typos[key] = "".join(self.language.content_words(misspell(word, self._random))) or word
         return self._typos[key]

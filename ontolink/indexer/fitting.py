@@ -9,6 +9,7 @@ from tqdm import trange
 from ontolink.arrays import Ragged
 from ontolink.indexer.examples import Examples
 from ontolink.indexer.ngrams import DIMENSIONS, directions, numbered, sum_rows, word_parts
+from ontolink.language import Language
 
 BATCH = 1024
 SHARPNESS = 13.0
@@ -35,7 +36,7 @@ def fit(table: np.ndarray, examples: Examples, steps: int, rate: float = RATE) -
     for step in trange(steps, desc="Fitting the encoder", unit="step", disable=None, leave=False):
         queries, targets = examples.batch(BATCH)
         words, phrases = numbered(queries + targets)
-        rows = _parts_of(words, parts, len(table))
+        rows = _parts_of(words, parts, len(table), examples.language)
         units, lengths = directions(sum_rows(sum_rows(table, *rows, True), *phrases, False))
         slope = _loss_slope(units[: len(queries)], units[len(queries) :])
         slope = (slope - units * (slope * units).sum(axis=1, keepdims=True)) / lengths[:, None]
@@ -57,9 +58,9 @@ def quantized(table: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(table * (24 / table.std())), -127, 127).astype(np.int8)
 
 
-def _parts_of(words: Sequence[str], known: dict[str, np.ndarray], buckets: int) -> Ragged:
+def _parts_of(words: Sequence[str], known: dict[str, np.ndarray], buckets: int, language: Language) -> Ragged:
     new = [word for word in words if word not in known]
-    offsets, items = word_parts(new, buckets)
+    offsets, items = word_parts(new, list(map(language.stem, new)), buckets)
     known.update({word: items[offsets[i] : offsets[i + 1]].copy() for i, word in enumerate(new)})
     lists = [known[word] for word in words]
     return Ragged(np.cumsum([0, *map(len, lists)]), np.concatenate(lists))

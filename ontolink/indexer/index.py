@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 
 from ontolink.errors import OntologyError
+from ontolink.files import DATA
 from ontolink.indexer.ngrams import TABLE_FILE
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
 from ontolink.indexer.tables import TABLE_FILES, LabelStatistics, Tables
+from ontolink.language import ENGLISH, LANGUAGES
 
 FORMAT = 1
 MANIFEST, ONTOLOGY, LESSONS = "manifest.json", "ontology.jsonl.gz", "lessons.json"
 TABLES, ENCODER, SPACES, SPELLING = "tables", "encoder", "spaces", "spelling"
 SCORER, ADAPTER = "scorer.safetensors", "adapter"
+CLASSIFIER, READER = "classifier.safetensors", "reader.safetensors"
 
 
 class Index:
@@ -29,6 +32,10 @@ class Index:
         if (version := self.manifest["format"]) != FORMAT:
             advice = "Upgrade ontolink" if version > FORMAT else "Build it again"
             raise OntologyError(f"{folder} has index format {version}, and this ontolink reads {FORMAT}. {advice}.")
+        language = self.manifest.get("language", ENGLISH.name)
+        if language not in LANGUAGES:
+            raise OntologyError(f"{folder} is an index for {language}, which this ontolink does not read")
+        self.language = LANGUAGES[language]
         for name, size in self.manifest["files"].items():
             if not (path := self.folder / name).is_file() or path.stat().st_size != size:
                 raise OntologyError(f"the index {folder} is damaged: {name} is missing or cut short. Build it again.")
@@ -38,6 +45,10 @@ class Index:
         if read_manifest(self.folder)["fingerprint"] != self.manifest["fingerprint"]:
             raise OntologyError(f"the index {self.folder} was replaced while it was in use. Start again.")
         return self.folder.joinpath(*parts)
+
+    def model_file(self, name: str) -> Path:
+        """One of the models that training fits: this index's own, or else the one that ships."""
+        return self.path(name) if name in self.manifest["files"] else DATA / name
 
     @cached_property
     def ids(self) -> list[str]:

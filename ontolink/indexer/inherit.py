@@ -12,13 +12,12 @@ import numpy as np
 
 from ontolink.errors import OntologyError, OntologyWarning
 from ontolink.indexer.encoders import TransformerEncoder
-from ontolink.indexer.index import ADAPTER, ENCODER, SCORER, SPACES, Index, mapped
+from ontolink.indexer.index import ADAPTER, CLASSIFIER, ENCODER, READER, SCORER, SPACES, Index, mapped
 from ontolink.indexer.names import MAX_NAME_WORDS, Words
 from ontolink.indexer.ngrams import directions
 from ontolink.indexer.ontology import Ontology
 from ontolink.indexer.tables import LabelStatistics
 from ontolink.indexer.vector_index import VECTORS_FILE
-from ontolink.language.words import content_words
 
 
 class KeptEncoder(TransformerEncoder):
@@ -27,7 +26,9 @@ class KeptEncoder(TransformerEncoder):
     def __init__(self, base: Index, number: int) -> None:
         super().__init__(base.folder / SPACES / str(number) / ENCODER)
         self._vectors = mapped(base.folder / SPACES / str(number) / VECTORS_FILE)
-        self._rows = {tuple(content_words(name)[:MAX_NAME_WORDS]): row for row, name in enumerate(base.names)}
+        self._rows = {
+            tuple(base.language.content_words(name)[:MAX_NAME_WORDS]): row for row, name in enumerate(base.names)
+        }
 
     def encode_names(self, names: Sequence[Words]) -> np.ndarray:
         rows = np.array([self._rows.get(words, -1) for words in names])
@@ -62,9 +63,9 @@ def moved(base: Index, ontology: Ontology) -> tuple[Ontology, LabelStatistics]:
 
 
 def copy_training(base: Index, folder: Path) -> dict[str, Any]:
-    """Copy a trained index's scorer and adapter, and return the manifest's fields about them."""
-    if SCORER in base.manifest["files"]:
-        shutil.copy(base.folder / SCORER, folder)
+    """Copy a trained index's models, and return the manifest's fields about them."""
+    for name in base.manifest["files"].keys() & {SCORER, CLASSIFIER, READER}:
+        shutil.copy(base.folder / name, folder)
     if "tuned_model" in base.manifest:
         shutil.copytree(base.folder / ADAPTER, folder / ADAPTER)
     return {key: base.manifest[key] for key in ("threshold", "training", "tuned_model") if key in base.manifest}

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.indexer.profile import misleading_synonyms, written_phrases
-from ontolink.language.words import content_words, is_abbreviation, stem, wording_groups
+from ontolink.language import Language
+from ontolink.language.words import is_abbreviation
 
 MAX_NAME_WORDS = 24
 _SENTENCE_END = re.compile(r"\.\s")
 _EITHER = re.compile(r"\b([A-Za-z]{5,})/([A-Za-z]{5,})\b(?=.* )")
-_stem = lru_cache(2**17)(stem)
 
 Words = tuple[str, ...]
 
@@ -40,18 +40,25 @@ class Name(NamedTuple):
     cased: bool
 
 
-def collect_names(ontology: Ontology, ids: Sequence[str], learned: Iterable[tuple[str, str]] = ()) -> list[Name]:
+def collect_names(
+    ontology: Ontology, ids: Sequence[str], language: Language, learned: Iterable[tuple[str, str]] = ()
+) -> list[Name]:
     """All names of the concepts `ids`, grouped by concept. `learned` holds pairs of an ID and a phrase."""
+    stem = lru_cache(2**17)(language.stem)
+
+    def bag(text: str) -> Words:
+        return tuple(sorted(map(stem, language.content_words(text))))
+
     extra: dict[str, list[tuple[Kind, str]]] = defaultdict(list)
     misleading = misleading_synonyms(ontology)
     own = {c: list(_own(concept, misleading.get(c, ()))) for c, concept in ontology.concepts.items()}
     made = [(Kind.WRITTEN, *pair) for pair in written_phrases(ontology)]
     made += [(Kind.LOOSE, c, form) for c in ids for _, text in own[c] for form in _alternatives(text)]
-    wanted = {_bag(phrase) for _, _, phrase in made}
+    wanted = {bag(phrase) for _, _, phrase in made}
     live = (text for c, concept in ontology.concepts.items() if not concept.obsolete for _, text in own[c])
-    taken = wanted.intersection(map(_bag, live))
+    taken = wanted.intersection(map(bag, live))
     for kind, concept_id, phrase in made:
-        if _bag(phrase) not in taken:  # this release's own names come first
+        if bag(phrase) not in taken:  # this release's own names come first
             extra[concept_id].append((kind, phrase))
     for concept_id, phrase in learned:
         extra[concept_id].append((Kind.LEARNED, phrase))
@@ -61,14 +68,14 @@ def collect_names(ontology: Ontology, ids: Sequence[str], learned: Iterable[tupl
         definition = (Kind.DEFINITION, _SENTENCE_END.split(concept.definition, maxsplit=1)[0])
         seen: set[Words] = {()}
         for kind, text in sorted([*own[concept_id], *extra.get(concept_id, ()), definition]):
-            words = tuple(content_words(text)[:MAX_NAME_WORDS])
+            words = tuple(language.content_words(text)[:MAX_NAME_WORDS])
             if (key := tuple(sorted(words))) not in seen:
                 seen.add(key)
                 names.append(Name(number, kind, " ".join(text.split()), words, is_abbreviation(text)))
     return names
 
 
-def substitutions(names: Sequence[Name]) -> dict[Words, list[Words]]:
+def substitutions(names: Sequence[Name], language: Language) -> dict[Words, list[Words]]:
     """What may stand for a word or short phrase.
 
     Besides the shipped groups, these are the pairs of words that are all that differs between two synonyms, in
@@ -85,7 +92,7 @@ def substitutions(names: Sequence[Name]) -> dict[Words, list[Words]]:
     for (old, new), count in sorted(swaps.items()):
         if count >= 3 and count >= 0.25 * min(uses[old], uses[new]) and count >= 0.02 * max(uses[old], uses[new]):
             found[(old,)][(new,)] = None
-    for phrases in wording_groups():
+    for phrases in language.wording_groups:
         for phrase in phrases:
             found[phrase].update(dict.fromkeys(other for other in phrases if other != phrase))
     return {phrase: list(others) for phrase, others in found.items() if others}
@@ -110,7 +117,3 @@ def _alternatives(name: str) -> list[str]:
     """Each reading of a name such as "Absent/small thumb"."""
     either = _EITHER.search(name) if "/" in name else None
     return [name[: either.start()] + word + name[either.end() :] for word in either.groups()] if either else []
-
-
-def _bag(text: str) -> Words:
-    return tuple(sorted(map(_stem, content_words(text))))

@@ -6,7 +6,6 @@ import numpy as np
 from numba import njit
 
 from ontolink.arrays import Ragged, ragged
-from ontolink.language.words import stem
 
 TABLE_FILE = "table.npy"
 DIMENSIONS = 192
@@ -22,15 +21,14 @@ def numbered(phrases: Sequence[Sequence[str]]) -> tuple[list[str], Ragged]:
     return list(numbers), lists
 
 
-def word_parts(words: Sequence[str], buckets: int, stems: Sequence[str] | None = None) -> Ragged:
+def word_parts(words: Sequence[str], stems: Sequence[str], buckets: int) -> Ragged:
     """Each word's rows in a table of `buckets` rows: the word itself, its stem, and its 3- to 5-grams."""
-    stems = [stem(word) for word in words] if stems is None else stems
     marked = "".join([f"<{word}>{root}\n" for word, root in zip(words, stems, strict=True)])
     return Ragged(*_hash_parts(np.frombuffer(marked.encode("utf-32-le"), np.uint32), len(words), buckets))
 
 
-def word_vectors(table: np.ndarray, words: Sequence[str], stems: Sequence[str] | None = None) -> np.ndarray:
-    return sum_rows(table, *word_parts(words, len(table), stems), True)
+def word_vectors(table: np.ndarray, words: Sequence[str], stems: Sequence[str]) -> np.ndarray:
+    return sum_rows(table, *word_parts(words, stems, len(table)), True)
 
 
 def directions(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """What the package knows about a particular ontology. All of it is data, under data/<the ontology's name>/."""
 
+import json
 import tomllib
 from collections import Counter
 from collections.abc import Mapping
@@ -47,6 +48,15 @@ def expand(pattern: str, sets: Mapping[str, str]) -> list[str]:
 def misleading_synonyms(ontology: Ontology) -> dict[str, list[str]]:
     """By concept, the ontology's own synonyms that nearly always mean something else in a note."""
     return _profile(ontology).get("misleading", {})
+
+
+def shipped_lessons(ontology: Ontology) -> dict[str, Any]:
+    """The fields of the `LabelStatistics` that ship for an ontology, in this release's IDs."""
+    paths = [path for folder in _folders(ontology) for path in folder.glob("lessons.json")]
+    if not paths:
+        return {}
+    lessons = json.loads(paths[0].read_bytes())
+    return lessons | {"phrases": {ontology.resolve(old) or old: own for old, own in lessons["phrases"].items()}}
 
 
 def annotation_counts(ontology: Ontology) -> Counter[str | None]:

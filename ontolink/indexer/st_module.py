@@ -10,7 +10,7 @@ from sentence_transformers.base.modules import InputModule
 
 from ontolink.arrays import ragged
 from ontolink.indexer.ngrams import TABLE_FILE, word_parts
-from ontolink.language.words import content_words
+from ontolink.language import ENGLISH
 
 
 class NgramEmbedding(InputModule):
@@ -21,8 +21,9 @@ class NgramEmbedding(InputModule):
         self.embedding = torch.nn.EmbeddingBag.from_pretrained(torch.tensor(table).float(), freeze=False, mode="sum")
 
     def preprocess(self, inputs: Sequence[str], prompt: str | None = None, **kwargs: Any) -> dict[str, torch.Tensor]:
-        phrases = [content_words((prompt or "") + text) for text in inputs]
-        offsets, parts = word_parts([word for phrase in phrases for word in phrase], self.embedding.num_embeddings)
+        phrases = [ENGLISH.content_words((prompt or "") + text) for text in inputs]
+        words = [word for phrase in phrases for word in phrase]
+        offsets, parts = word_parts(words, list(map(ENGLISH.stem, words)), self.embedding.num_embeddings)
         sizes = np.diff(offsets)
         first_words = ragged([range(len(phrase)) for phrase in phrases]).offsets[:-1]
         return {

@@ -13,23 +13,23 @@ from ontolink.indexer.names import Kind, Name, Words
 from ontolink.indexer.ngrams import directions, word_vectors
 from ontolink.indexer.ontology import Ontology
 from ontolink.indexer.profile import annotation_counts
-from ontolink.language.words import content_words, stem
+from ontolink.language import Language
 
 # Columns of `Tables.stem_traits`.
 SPREAD = 0  # log of the number of concepts that use the stem
 BEST_SHARE = 1  # the most of a name's weight that it ever carries
 MEAN_SHARE = 2
 HEADNESS = 3  # from -1 if it only ever opens a name, as adjectives do, to 1 if it only ever closes one
-INSIDE = 4  # from -1 if the user's labels never cover it, to 1 if they always do; 0 if their notes lack it
+INSIDE = 4  # from -1 if labels never cover it, to 1 if they always do; 0 if the labelled notes lack it
 
 # Columns of `Tables.concept_traits`.
 DEPTH = 0
 BREADTH = 1  # log of the number of descendants
 USES = 2  # log of the number of annotations, and -1 in an ontology that has none
-LABELLED = 3  # log of the number of labels in the user's notes, and -1 in an untrained index
+LABELLED = 3  # log of the number of labels in the labelled notes, and -1 in an index that has seen none
 WORDINGS = 4  # log of the number of names
 
-# Columns of `Tables.name_traits`: logs of how often the user's notes had the wording.
+# Columns of `Tables.name_traits`: logs of how often the labelled notes had the wording.
 RIGHT = 0  # labelled with this concept
 WRONG = 1  # not labelled so
 
@@ -70,6 +70,17 @@ class LabelStatistics:
     occurrences: dict[str, int] = field(default_factory=dict)
     words: dict[str, list[int]] = field(default_factory=dict)
 
+    def __add__(self, other: "LabelStatistics") -> "LabelStatistics":
+        phrases = {
+            concept_id: dict(Counter(self.phrases.get(concept_id)) + Counter(other.phrases.get(concept_id)))
+            for concept_id in self.phrases | other.phrases
+        }
+        words = {
+            word: [a + b for a, b in zip(self.words.get(word, (0, 0)), other.words.get(word, (0, 0)), strict=True)]
+            for word in self.words | other.words
+        }
+        return LabelStatistics(phrases, dict(Counter(self.occurrences) + Counter(other.occurrences)), words)
+
     def label_counts(self, ids: Sequence[str]) -> np.ndarray:
         """How often each of these concepts was labelled."""
         return np.array([sum(self.phrases.get(concept_id, {}).values()) for concept_id in ids])
@@ -102,12 +113,13 @@ def make_tables(
     traits: np.ndarray,
     ancestors: Sequence[Sequence[int]],
     lessons: LabelStatistics,
+    language: Language,
 ) -> tuple[Tables, list[str]]:
     """The tables, and the stems in the order of their numbers."""
     single = {old[0]: [new[0] for new in news if len(new) == 1] for old, news in swaps.items() if len(old) == 1}
     words = sorted({word for name in names for word in name.words} | single.keys())
     word_number = {word: i for i, word in enumerate(words)}
-    roots = [stem(word) for word in words]
+    roots = [language.stem(word) for word in words]
     stem_number = {root: i for i, root in enumerate(dict.fromkeys(roots))}
     word_stem = np.array([stem_number[root] for root in roots], np.int32)
     stem_of = dict(zip(words, word_stem.tolist(), strict=True))
@@ -152,7 +164,7 @@ def make_tables(
     stem_traits[:, HEADNESS] = (closes - opens) / (closes + opens + 2)
     placed = np.zeros((len(stem_number), 2))
     for word, counts in lessons.words.items():
-        if (number := stem_number.get(stem(word))) is not None:
+        if (number := stem_number.get(language.stem(word))) is not None:
             placed[number] += counts
     stem_traits[:, INSIDE] = (placed[:, 0] - placed[:, 1]) / (placed.sum(axis=1) + 1)
 
@@ -168,7 +180,7 @@ def make_tables(
         name_concept,
         name_kind,
         np.array([name.cased for name in names]),
-        _track_records(ids, name_concept, bag_keys(*ragged(spelled)), stem_number, lessons),
+        _track_records(ids, name_concept, bag_keys(*ragged(spelled)), stem_number, lessons, language),
         traits,
         *ragged(ancestors),
         bloom,
@@ -176,10 +188,16 @@ def make_tables(
 
 
 def _track_records(
-    ids: Sequence[str], concepts: np.ndarray, bags: np.ndarray, stem_number: Mapping[str, int], lessons: LabelStatistics
+    ids: Sequence[str],
+    concepts: np.ndarray,
+    bags: np.ndarray,
+    stem_number: Mapping[str, int],
+    lessons: LabelStatistics,
+    language: Language,
 ) -> np.ndarray:
     def key(phrase: str) -> int:
-        return int(bag_keys(*ragged([[stem_number.get(stem(word), -1) for word in content_words(phrase)]]))[0])
+        stems = [stem_number.get(language.stem(word), -1) for word in language.content_words(phrase)]
+        return int(bag_keys(*ragged([stems]))[0])
 
     if not lessons.phrases:
         return np.zeros((len(bags), 2), np.float32)

@@ -1,11 +1,21 @@
-"""Ordinary English: the words that repair leaves alone."""
+"""English: its stems, its inflections, and the ordinary words that spelling repair leaves alone."""
 
 import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+import Stemmer
+
 from ontolink.errors import OntologyError
+from ontolink.language.base import Language
+
+_BRITISH = re.compile(r"[ao](?=e[a-z]{2})|(?<=[a-z]{3}o)u(?=rs?$)")
+_ENDING = re.compile(r"(?<=[a-z]{4})(?:ia|ic|al|us|um|ae|[aeiy])$")
+_ADJECTIVE = re.compile(r"(?<=plas)t$|(?<=[a-z]{3}o)[st]$")
+
+_RARE = 12_000
+"""The count of the rarest words in the list."""
 
 # The word list is mostly British. These give the American spellings.
 _AMERICAN = (
@@ -56,9 +66,22 @@ def english_counts() -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def base_forms(word: str) -> Iterator[str]:
-    """The words that this one would be a regular inflection of."""
-    if word.endswith(("s", "ed", "ing", "ly")):
-        for ending, base, stem in _INFLECTIONS:
-            if word.endswith(ending) and stem.search(word[: -len(ending)]):
-                yield word[: -len(ending)] + base
+class English(Language):
+    name = "english"
+
+    def __init__(self) -> None:
+        self._stemmer = Stemmer.Stemmer("english", 0)
+
+    def stem(self, word: str) -> str:
+        """A word shares it with its plural, its adjective and its British spelling."""
+        return _ADJECTIVE.sub("", _ENDING.sub("", self._stemmer.stemWord(_BRITISH.sub("", word))))
+
+    def ordinary_words(self) -> dict[str, int]:
+        counts = english_counts()
+        return counts | {word: _RARE for word in self._lines("clinical-words.txt") if word not in counts}
+
+    def base_forms(self, word: str) -> Iterator[str]:
+        if word.endswith(("s", "ed", "ing", "ly")):
+            for ending, base, stem in _INFLECTIONS:
+                if word.endswith(ending) and stem.search(word[: -len(ending)]):
+                    yield word[: -len(ending)] + base

@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
 from ontolink.arrays import take
-from ontolink.linker.context import Context, assess, section_name
-from ontolink.records import STATUSES, SUBJECTS, Span
-from ontolink.scoring.batch import Contexts, ScoredBatch
-from ontolink.text.alignment import spans_of
-
-LEAST_ASSESSED = 0.06
-"""Neither the classifier nor the reader lifts a candidate with a lower score."""
+from ontolink.linker.context import Contexts, assess_batch, section_name, section_names
+from ontolink.records import STATUSES, SUBJECTS
+from ontolink.scoring.batch import Assessed, ScoredBatch
+from ontolink.text.alignment import pieces_in
 
 
 class Assessment:
@@ -23,52 +19,33 @@ class Assessment:
     """
 
     def __init__(self, floor: float, skip_sections: Sequence[str] = ()) -> None:
-        self._floor, self._skipped = floor, {section_name(heading) or _plain(heading) for heading in skip_sections}
+        self._floor = floor
+        self._skipped = {section_name(heading) or _plain(heading) for heading in skip_sections if heading.strip()}
 
     def __call__(self, batch: ScoredBatch) -> ScoredBatch:
-        places, place = self._places(batch)
-        found = [Context()] * len(places)
-        order = sorted(range(len(places)), key=lambda at: places[at][0])
-        for note, group in groupby(order, lambda at: places[at][0]):
-            ats = list(group)
-            for at, context in zip(ats, assess(batch.notes[note].text, [places[at][1] for at in ats]), strict=True):
-                found[at] = context
-        columns = [
-            (
-                STATUSES.index(c.status),
-                SUBJECTS.index(c.subject),
-                self._drops(batch.notes[note].text, c),
-                *(c.heading or (0, 0)),
-            )
-            for c, (note, _) in zip(found, places, strict=True)
-        ]
-        table = np.array([*columns, (0, 0, 0, 0, 0)], np.int32)
-        status, subject, dropped = table[place, :3].T
-        contexts = Contexts(np.eye(4)[status], np.eye(3)[subject], table[place, 3:], place, found)
+        wanted = np.unique(batch.candidates.span[batch.score >= min(self._floor, batch.threshold)])
+        rows, of_span = batch.bounds[wanted], np.full(len(batch.bounds), -1)
+        of_span[wanted] = np.arange(len(wanted))
+        notes, place = batch.tokens.note[batch.masks.first[rows]].astype(np.int64), of_span[batch.candidates.span]
+        pieces = pieces_in(batch.tokens, take(batch.candidates.members, rows))
+        rules = assess_batch([note.text for note in batch.notes], notes, pieces)
+        status, subject, heading, dropped = (
+            np.concatenate([column, np.zeros((1, *column.shape[1:]), column.dtype)])[place]
+            for column in (rules.status, rules.subject, rules.heading, rules.named | self._skips(batch, notes, rules))
+        )
+        context = Assessed(np.eye(len(STATUSES))[status], np.eye(len(SUBJECTS))[subject], heading, place, rules)
         if batch.sources is not None:
-            return replace(batch, context=contexts)
-        first = len(places) - len(batch.statements)
-        statements = [s._replace(place=at) for at, s in enumerate(batch.statements, first) if not table[at, 2]]
-        kept = (dropped == 0) & (place >= 0)
-        score = np.where(dropped, 0, batch.score)
-        return replace(batch, context=contexts, score=score, eligible=batch.eligible & kept, statements=statements)
+            return replace(batch, context=context)
+        eligible = batch.eligible & ~dropped & (place >= 0)
+        return replace(batch, context=context, score=batch.score * ~dropped, eligible=eligible)
 
-    def _drops(self, text: str, context: Context) -> bool:
-        heading = _plain(text[slice(*context.heading)]) if context.heading and self._skipped else None
-        return context.named or context.section in self._skipped or heading in self._skipped
-
-    def _places(self, batch: ScoredBatch) -> tuple[list[tuple[int, tuple[Span, ...]]], np.ndarray]:
-        """The notes and spans to assess, and which of them each row is, or -1."""
-        span = batch.candidates.span
-        if batch.sources is not None:
-            given = [(at, tuple(mention.spans)) for at, note in enumerate(batch.notes) for mention in note.mentions]
-            return given, batch.sources[span]
-        wanted = np.unique(span[batch.score >= min(self._floor, batch.threshold)])
-        rows, place = batch.bounds[wanted], np.full(len(batch.bounds), -1)
-        place[wanted] = np.arange(len(wanted))
-        notes = batch.tokens.note[batch.masks.first[rows]].tolist()
-        places = list(zip(notes, spans_of(batch.tokens, take(batch.candidates.members, rows)), strict=True))
-        return places + [statement[:2] for statement in batch.statements], place[span]
+    def _skips(self, batch: ScoredBatch, notes: np.ndarray, rules: Contexts) -> np.ndarray:
+        """A heading that is no known section's is matched by its words."""
+        skips = np.array([False, *(name in self._skipped for name in section_names())])[rules.section]
+        if self._skipped.difference(section_names()):
+            places = zip(notes.tolist(), rules.heading.tolist(), strict=True)
+            skips |= np.array([_plain(batch.notes[note].text[a:b]) in self._skipped for note, (a, b) in places], bool)
+        return skips
 
 
 def _plain(heading: str) -> str:

@@ -12,27 +12,36 @@ import numpy as np
 from ontolink import __version__
 from ontolink.errors import InputError
 from ontolink.indexer.default import open_index
-from ontolink.linker.assessment import LEAST_ASSESSED, Assessment
+from ontolink.indexer.index import CLASSIFIER
+from ontolink.linker.assessment import Assessment
 from ontolink.linker.checks import MAX_SEARCH_RESULTS, checked_note, checked_phrase
+from ontolink.linker.classifier import LEAST_SCORE, Classifier
 from ontolink.linker.mentions import found_mentions, given_mentions
-from ontolink.linker.models import model_for
+from ontolink.linker.models import model_for, reader_for
 from ontolink.linker.nested import nested_rows
 from ontolink.linker.settings import Settings
 from ontolink.linker.statements import Statements
 from ontolink.linker.warmup import compile_in_background
 from ontolink.llm.base import Model
 from ontolink.llm.extraction import propose_spans
-from ontolink.records import Candidate, Mention, Note
+from ontolink.records import Candidate, Mention, Note, Span
 from ontolink.rerank.base import Reranker
 from ontolink.rerank.llm_vote import LlmVote
+from ontolink.rerank.reading import Reading
 from ontolink.rerank.reliability import Reliability, reliability_of
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.scoring.candidates import nearest_concepts
 from ontolink.scoring.cascade import Cascade
+from ontolink.scoring.scorer import outdated
 
 _BATCH_CHARS = 200_000
 _NOTE_CHARS = 50
 """What a note counts for in a batch, besides its text."""
+
+_OUTDATED = (
+    "This index's scorer was trained for an earlier release, so the one that ships is used. "
+    "Its names, counts, threshold and adapter still apply. Train it again to refit the scorer."
+)
 
 
 class Linker:
@@ -46,7 +55,8 @@ class Linker:
         **settings: The other fields of `Settings`.
 
     Attributes:
-        usage: Running totals of "mentions", of questions "asked", and of outcomes that the model "changed".
+        usage: Running totals of "mentions", of candidates "read" by the reader and outcomes that it changed
+            ("read_changed"), and of questions "asked" of a language model and outcomes that it "changed".
         notices: Things that a user should be told about these settings.
     """
 
@@ -56,7 +66,7 @@ class Linker:
         self.settings = Settings(None if index is None else str(index), named, **settings)
         self.index = open_index(index, compile_in_background)
         self.usage: Counter[str] = Counter()
-        self.notices: list[str] = []
+        self.notices: list[str] = [_OUTDATED] if outdated(self.index) else []
         self._cascade = Cascade(
             self.index, self.settings.k, self.settings.spelling, self.settings.fast, self.settings.nested
         )
@@ -64,9 +74,11 @@ class Linker:
         self._reliabilities: dict[str, Reliability] = {}
         self.model = opened or model_for(self.settings, self.index, self.notices)
         self._own_model = None if opened else self.model
+        self.reader = reader_for(self.settings, self.index)
+        self._classifier = Classifier.load(self.index.model_file(CLASSIFIER))
         self._statements = Statements(self.index, self.settings.never_link)
         self._assessment = Assessment(
-            0 if self.model or self.settings.nested else LEAST_ASSESSED, self.settings.skip_sections
+            0 if self.model or self.settings.nested else LEAST_SCORE, self.settings.skip_sections
         )
 
     @classmethod
@@ -122,6 +134,7 @@ class Linker:
             "ontology": manifest["ontology"],
             "release": manifest["release"],
             "ontology_sha256": manifest["sha256"],
+            "reader": self.reader is not None,
             "model": self.model.name if self.model else None,
             "model_weight": reliability.weight if reliability else None,
             "device": self._cascade.retriever.device,
@@ -153,18 +166,25 @@ class Linker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _rerankers(self) -> list[Reranker]:
-        if self.model is None:
-            return []
-        ahead = not self.settings.extract  # scoring then uses the model too
-        return [LlmVote(self.model, lambda: self.reliability, self.settings.k, self.usage, ahead)]
-
     def _scored(self, notes: Sequence[Note], given_spans: bool) -> ScoredBatch:
+        """The steps before the re-rankers."""
         if given_spans:
-            return self._assessment(self._cascade.score_given(notes))
-        extracts = self.settings.extract
-        proposed = [propose_spans(self.model, note.text) for note in notes] if self.model and extracts else []
-        return self._assessment(self._statements(self._cascade.score(notes, self.threshold, proposed)))
+            batch = self._cascade.score_given(notes)
+        else:
+            batch = self._cascade.score(notes, self.threshold, self._proposed(notes))
+            batch = self._statements(batch)
+        batch = self._assessment(batch)
+        return self._classifier(batch)
+
+    def _proposed(self, notes: Sequence[Note]) -> list[list[Span]]:
+        return [propose_spans(self.model, note.text) for note in notes] if self.model and self.settings.extract else []
+
+    def _rerankers(self) -> Iterator[Reranker]:
+        if self.reader:
+            yield Reading(self.reader, self.usage)
+        if self.model:
+            ahead = not self.settings.extract  # scoring then uses the model too
+            yield LlmVote(self.model, lambda: self.reliability, self.settings.k, self.usage, ahead)
 
     def _mentions(self, batch: ScoredBatch) -> list[list[Mention]]:
         rows = batch.resolve_overlaps()

@@ -1,100 +1,90 @@
-"""The last step: a batch's reported rows and its statements become mentions."""
+"""The last step: a batch's reported rows become mentions."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import fields
+from itertools import repeat
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from ontolink.arrays import take
-from ontolink.linker.context import Context
-from ontolink.records import STATUSES, SUBJECTS, Candidate, Mention, Span, Status, Subject, text_at
+from ontolink.linker.context import Contexts, assess_batch, pieces_of
+from ontolink.records import Candidate, Mention, Span, text_at
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.text.alignment import spans_of
 
+Spans = Sequence[tuple[Span, ...]]
+
 
 def found_mentions(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[list[Mention]]:
-    """Each note's mentions, by their place in it. A statement is left out if the words there gave the same concept."""
-    by_note: list[list[Mention]] = [[] for _ in batch.notes]
+    """Each note's mentions, by their place in it."""
     notes = batch.tokens.note[batch.masks.first[rows]].tolist()
-    places = list(zip(notes, spans_of(batch.tokens, take(batch.candidates.members, rows)), strict=True))
-    for note, mention in zip(notes, _mentions(batch, rows, places, k), strict=True):
-        by_note[note].append(mention)
-    stating = {statement.note for statement in batch.statements}
-    starts = {(note, m.concept_id, start) for note in stating for m in by_note[note] for start, _ in m.spans}
-    for note, spans, concept, score, decided_by, place in batch.statements:
-        concept_id, context = batch.index.ids[concept], batch.context.rules[place]
-        if not any((note, concept_id, at) in starts for start, end in spans for at in range(start, end)):
-            mention = _mention(batch, note, spans, concept, score, decided_by, context, context.status, context.subject)
-            by_note[note].append(mention)
-    return [sorted(mentions, key=lambda mention: (mention.spans, mention.concept_id)) for mentions in by_note]
+    spans = spans_of(batch.tokens, take(batch.candidates.members, rows))
+    for at in np.flatnonzero(batch.statement[rows] >= 0).tolist():
+        spans[at] = batch.statements[batch.statement[rows[at]]].spans
+    by_note = _by_note(batch, notes, _linked(batch, rows, notes, spans, k))
+    return [sorted(mentions, key=attrgetter("spans", "concept_id")) for mentions in by_note]
 
 
 def given_mentions(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[list[Mention]]:
     """One mention for each that the notes came with, in order."""
-    places = [(at, tuple(mention.spans)) for at, note in enumerate(batch.notes) for mention in note.mentions]
-    sources = batch.context.place[rows].tolist()
-    linked = dict(zip(sources, _mentions(batch, rows, [places[source] for source in sources], k), strict=True))
-    by_note: list[list[Mention]] = [[] for _ in batch.notes]
-    for source, ((note, spans), context) in enumerate(zip(places, batch.context.rules, strict=True)):
-        unlinked = batch, note, spans, -1, 0.0, "scorer", context, context.status, context.subject
-        by_note[note].append(linked.get(source) or _mention(*unlinked))
-    return by_note
+    assert batch.sources is not None
+    notes = [at for at, note in enumerate(batch.notes) for _ in note.mentions]
+    spans = [tuple(mention.spans) for note in batch.notes for mention in note.mentions]
+
+    def places(sources: list[int]) -> tuple[list[int], Spans]:
+        return [notes[source] for source in sources], [spans[source] for source in sources]
+
+    linked = batch.sources[batch.candidates.span[rows]].tolist()
+    mentions = dict(zip(linked, _linked(batch, rows, *places(linked), k), strict=True))
+    if rest := [source for source in range(len(spans)) if source not in mentions]:
+        mentions.update(zip(rest, _unlinked(batch, *places(rest)), strict=True))
+    return _by_note(batch, notes, [mentions[source] for source in range(len(spans))])
 
 
-def _mentions(
-    batch: ScoredBatch, rows: np.ndarray, places: list[tuple[int, tuple[Span, ...]]], k: int
-) -> Iterator[Mention]:
-    context = batch.context
-    columns = (
-        batch.masks.concept[rows],
-        batch.score[rows].round(4),
-        np.where(batch.decided_by_model[rows], "model", "scorer"),
-        context.place[rows],
-        context.status[rows].argmax(axis=1),
-        context.subject[rows].argmax(axis=1),
-    )
-    for (note, spans), candidates, concept, score, by, place, status, subject in zip(
-        places, _candidates(batch, rows, k), *(column.tolist() for column in columns), strict=True
-    ):
-        yield _mention(
-            batch,
-            note,
-            spans,
-            concept,
-            score,
-            by,
-            context.rules[place],
-            STATUSES[status],
-            SUBJECTS[subject],
-            candidates,
-        )
-
-
-def _mention(
-    batch: ScoredBatch,
-    note: int,
-    spans: tuple[Span, ...],
-    concept: int,
-    score: float,
-    decided_by: str,
-    rules: Context,
-    status: Status,
-    subject: Subject,
-    candidates: tuple[Candidate, ...] = (),
-) -> Mention:
+def _linked(batch: ScoredBatch, rows: np.ndarray, notes: list[int], spans: Spans, k: int) -> list[Mention]:
     """A cue is given only where the rules' verdict stands."""
-    return Mention(
-        concept_id=batch.index.ids[concept] if concept >= 0 else None,
-        label=batch.index.labels[concept] if concept >= 0 else None,
-        spans=spans,
-        text=text_at(batch.notes[note].text, spans),
-        status=status,
-        subject=subject,
-        score=score,
-        cue=rules.cue if status == rules.status else None,
-        subject_cue=rules.subject_cue if subject == rules.subject else None,
-        decided_by=decided_by,
-        candidates=candidates,
+    context, concepts = batch.context, batch.masks.concept[rows].tolist()
+    rules = Contexts(*(column[context.place[rows]] for column in context.rules))
+    status, subject = context.status[rows].argmax(axis=1), context.subject[rows].argmax(axis=1)
+    cue, subject_cue = (
+        rules.cue * (status == rules.status)[:, None],
+        rules.subject_cue * (subject == rules.subject)[:, None],
     )
+    finders = np.array([*(statement.decided_by for statement in batch.statements), "model", "scorer"], object)
+    return _mentions(
+        batch,
+        notes,
+        spans,
+        rules._replace(status=status, subject=subject, cue=cue, subject_cue=subject_cue),
+        concept_id=map(batch.index.ids.__getitem__, concepts),
+        label=map(batch.index.labels.__getitem__, concepts),
+        score=batch.score[rows].round(4).tolist(),
+        decided_by=finders[np.where(batch.decided_by_model[rows], -2, batch.statement[rows])],
+        candidates=_candidates(batch, rows, k),
+    )
+
+
+def _unlinked(batch: ScoredBatch, notes: list[int], spans: Spans) -> list[Mention]:
+    rules = assess_batch([note.text for note in batch.notes], np.array(notes, np.int64), pieces_of(spans))
+    return _mentions(
+        batch, notes, spans, rules, concept_id=repeat(None), score=repeat(0.0), decided_by=repeat("scorer")
+    )
+
+
+def _mentions(batch: ScoredBatch, notes: list[int], spans: Spans, rules: Contexts, **columns: Any) -> list[Mention]:
+    """Mentions from columns that are named for their fields. The context rules' fields are taken by name too."""
+    texts = [text_at(batch.notes[note].text, own) for note, own in zip(notes, spans, strict=True)]
+    columns |= rules.values() | {"spans": spans, "text": texts}
+    return list(map(Mention, *(columns.get(field.name, repeat(field.default)) for field in fields(Mention))))
+
+
+def _by_note(batch: ScoredBatch, notes: list[int], mentions: list[Mention]) -> list[list[Mention]]:
+    by_note: list[list[Mention]] = [[] for _ in batch.notes]
+    for note, mention in zip(notes, mentions, strict=True):
+        by_note[note].append(mention)
+    return by_note
 
 
 def _candidates(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[tuple[Candidate, ...]]:

@@ -2,12 +2,12 @@
 
 from math import log
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from ontolink.indexer.index import Index
 from ontolink.indexer.ngrams import DIMENSIONS, directions, word_vectors
-from ontolink.language.words import NEGATIONS, modifiers, stem
 
 # Bits of `WordTable.flags`.
 MODIFIER = 1
@@ -29,6 +29,7 @@ class WordTable(NamedTuple):
         flags: What sort of word it is.
         commonness: From 0 for a word that ordinary English hardly has, to 1 for its commonest.
         key: A hash of its letters, good for this process only.
+        root: A lasting hash of its stem, which all numbers share.
     """
 
     vector: np.ndarray
@@ -37,6 +38,7 @@ class WordTable(NamedTuple):
     flags: np.ndarray
     commonness: np.ndarray
     key: np.ndarray
+    root: np.ndarray
 
 
 class Lexicon:
@@ -68,19 +70,21 @@ class Lexicon:
                 column[: self._filled] = values[: self._filled]
         new, table = slice(self._filled, len(self.words)), self._table
         words = self.words[new]
-        stems = [stem(word) for word in words]
-        known, english, idle = self._index.stems, self._index.english, modifiers()
+        language = self._index.language
+        stems = [language.stem(word) for word in words]
+        known, english, idle = self._index.stems, self._index.english, language.modifiers
         table.vector[new] = word_vectors(self._index.ngram_table, words, stems)
         table.weight[new] = directions(table.vector[new])[1]
         table.stem[new] = [known.get(root, -1) for root in stems]
         table.flags[new] = [
-            MODIFIER * (w in idle) | NUMBER * w[0].isdigit() | NEGATION * (w in NEGATIONS) for w in words
+            MODIFIER * (w in idle) | NUMBER * w[0].isdigit() | NEGATION * (w in language.negations) for w in words
         ]
         table.commonness[new] = [1 - log(english.get(word, _RAREST - 1) + 1, _RAREST) for word in words]
         table.key[new] = list(map(hash, words))
+        table.root[new] = [0 if root.isdigit() else crc32(root.encode(errors="replace")) for root in stems]
         self._filled = len(self.words)
 
 
 def _empty(rows: int) -> WordTable:
-    columns = (np.zeros(rows, kind) for kind in (np.float32, np.int32, np.int32, np.float32, np.int64))
+    columns = (np.zeros(rows, kind) for kind in (np.float32, np.int32, np.int32, np.float32, np.int64, np.int64))
     return WordTable(np.zeros((rows, DIMENSIONS), np.float32), *columns)

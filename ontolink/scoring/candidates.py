@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ontolink.arrays import Ragged, inlined, take
+from ontolink.arrays import Ragged, chained, inlined, take
 from ontolink.indexer.bloom import bag_key
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import Tables
@@ -53,8 +53,7 @@ class Candidates(NamedTuple):
 
 def joined(blocks: Sequence[Candidates]) -> Candidates:
     """Several sets of candidates as one, with their spans numbered afresh."""
-    lengths = np.concatenate([[0], *(np.diff(block.members.offsets) for block in blocks)])
-    members = Ragged(np.cumsum(lengths), np.concatenate([block.members.items for block in blocks]))
+    members = chained([block.members for block in blocks])
     span = np.cumsum(np.concatenate([np.diff(block.span, prepend=-1) != 0 for block in blocks])) - 1
     return Candidates(members, span, *(np.concatenate([block[at] for block in blocks]) for at in (2, 3)))
 

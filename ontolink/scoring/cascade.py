@@ -1,6 +1,7 @@
 """From notes to scored candidates: propose spans, search, match, and weigh rivals. Each stage prunes for the next."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +11,18 @@ from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.records import Note, Span
 from ontolink.retriever.retriever import Hits, Retriever
-from ontolink.scoring.batch import ScoredBatch
+from ontolink.scoring.batch import ScoredBatch, masks_of
 from ontolink.scoring.candidates import Candidates, joined, shortlist
-from ontolink.scoring.composite import shared_out
+from ontolink.scoring.composite import shared_out, without_denial
 from ontolink.scoring.features import COLUMN
 from ontolink.scoring.features.match import match_features
 from ontolink.scoring.features.overlap import overlap_features
 from ontolink.scoring.features.span import span_features
-from ontolink.scoring.overlaps import Ancestry, SpanMasks, best_of_each, coordinated, most_specific, span_masks
-from ontolink.scoring.scorer import Calibration, Scorer
+from ontolink.scoring.homonyms import settle_shared_names
+from ontolink.scoring.overlaps import Ancestry, best_of_each, coordinated, longest_names
+from ontolink.scoring.scorer import Scorer
 from ontolink.scoring.spans import cooccurrence_of, promising, propose
-from ontolink.text.alignment import members_of, notes_of
+from ontolink.text.alignment import members_of
 from ontolink.text.tokenizer import Tokenizer
 from ontolink.text.tokens import Tokens, stretches
 
@@ -41,6 +43,16 @@ class PruningLimits(NamedTuple):
     name_gate: float
     similarity: float
     lag: float
+
+
+class Scored(NamedTuple):
+    """Some rows of a `ScoredBatch`. `own_name` marks those whose words are a label or an exact synonym."""
+
+    candidates: Candidates
+    score: np.ndarray
+    eligible: np.ndarray
+    outranked_by: np.ndarray
+    own_name: np.ndarray
 
 
 USUAL = PruningLimits(sieve=False, gate=-6.0, name_gate=-np.inf, similarity=0.4, lag=np.inf)
@@ -92,31 +104,49 @@ class Cascade:
     ) -> ScoredBatch:
         """Find spans and score their candidates, with those of any spans that are `proposed` for each note."""
         tokens = self.tokenizer([note.text for note in notes])
-        parts, scores, eligibles = zip(*(self._score_stretch(tokens, *ends) for ends in stretches(tokens)), strict=True)
-        found, score, eligible = joined(parts) if parts[1:] else parts[0], *map(np.concatenate, (scores, eligibles))
+        batch = self.batch(notes, tokens, [self._score_stretch(tokens, *ends) for ends in stretches(tokens)], threshold)
         if any(proposed):
             marked = members_of(tokens, [(at, (span,)) for at, spans in enumerate(proposed) for span in spans])
-            extra, extra_score, _ = self._score_marked(tokens, marked)
-            found = joined([found, extra if self._nested else extra.without_features()])
-            order = np.argsort(self.masks(tokens, found).first, kind="stable")
-            score = np.append(score, _PROPOSED * extra_score)[order]
-            eligible = np.append(eligible, np.ones(len(extra_score), bool))[order]
-            found = joined([found.chosen(order)])
-        threshold = self.index.manifest["threshold"] if threshold is None else threshold
-        undecided = np.zeros(len(score), bool)
-        return ScoredBatch(
-            self.index, notes, tokens, found, self.masks(tokens, found), score, eligible, undecided, threshold
-        )
+            extra, _ = self._score_marked(tokens, marked)
+            batch = batch.extended(extra.candidates, _PROPOSED * extra.score)
+        return batch
 
     def score_given(self, notes: Sequence[Note]) -> ScoredBatch:
         """Score the candidates of the spans that the notes' mentions already have."""
         tokens = self.tokenizer([note.text for note in notes])
         marked = members_of(tokens, [(at, mention.spans) for at, note in enumerate(notes) for mention in note.mentions])
-        found, score, sources = self._score_marked(tokens, shared_out(tokens, marked, self.given_candidates))
-        masks, eligible = self.masks(tokens, found), np.ones(len(score), bool)
+        scored, sources = self._score_marked(tokens, self.given_spans(tokens, marked))
+        return replace(self.batch(notes, tokens, [scored], LEAST_GIVEN_SCORE), sources=sources)
+
+    def batch(
+        self, notes: Sequence[Note], tokens: Tokens, parts: Sequence[Scored], threshold: float | None
+    ) -> ScoredBatch:
+        """The batch whose rows are those of some parts."""
+        found = joined([part.candidates for part in parts])
+        score, own_name = np.concatenate([p.score for p in parts]), np.concatenate([p.own_name for p in parts])
+        firsts = np.cumsum([0, *(len(part.score) for part in parts)])
+        outranked_by = [
+            np.where(p.outranked_by < 0, -1, p.outranked_by + at) for p, at in zip(parts, firsts, strict=False)
+        ]
         return ScoredBatch(
-            self.index, notes, tokens, found, masks, score, eligible, ~eligible, LEAST_GIVEN_SCORE, sources
+            index=self.index,
+            notes=notes,
+            tokens=tokens,
+            roots=self.tokenizer.lexicon.table.root[tokens.word],
+            candidates=found,
+            masks=masks_of(self.index, tokens, found),
+            score=settle_shared_names(self.index, notes, tokens, found, score, own_name),
+            eligible=np.concatenate([part.eligible for part in parts]),
+            outranked_by=np.concatenate(outranked_by),
+            statement=np.full(len(found.span), -1),
+            decided_by_model=np.zeros(len(found.span), bool),
+            threshold=self.index.manifest["threshold"] if threshold is None else threshold,
         )
+
+    def given_spans(self, tokens: Tokens, marked: Ragged) -> Ragged:
+        """The words of marked spans that are to be linked: one item of a list, and no denial before a name."""
+        undenied = without_denial(tokens, marked, self.tokenizer.lexicon.table, self.index.tables.bloom)
+        return shared_out(tokens, undenied, self.given_candidates)
 
     def proposals(self, tokens: Tokens) -> Iterator[tuple[Ragged, np.ndarray]]:
         """Every proposed span and its features, a block at a time. There is always at least one block."""
@@ -157,25 +187,34 @@ class Cascade:
 
     def second_pass(self, tokens: Tokens, found: Candidates, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that are a concept's best span at some place, and their features with those of their rivals."""
-        masks = self.masks(tokens, found)
+        masks = masks_of(self.index, tokens, found)
         rows = np.flatnonzero(logits > LEAST_LOGIT)
         rows = rows[best_of_each(masks.chosen(rows), logits[rows])]
         rivals = overlap_features(masks.chosen(rows), logits[rows], tokens.sentence, tokens.note, self.ancestry)
         return rows, np.hstack([found.features[rows], rivals])
 
     def final_scores(
-        self, tokens: Tokens, found: Candidates, logits: np.ndarray, calibration: Calibration
-    ) -> np.ndarray:
-        """Probabilities from the final log odds, under the rules for lists and for the most specific name."""
-        own = self.index.tables.name_kind[found.name] <= Kind.EXACT
-        named = found.features[:, COLUMN["in_order"]] > 0
-        masks = self.masks(tokens, found)
-        scores = coordinated(masks, sigmoid(calibration(logits, brevity(tokens, found))), named, tokens.gap)
-        return most_specific(masks, scores, named & own & found.unbroken(), self.ancestry)
+        self, tokens: Tokens, found: Candidates, logits: np.ndarray, rows: np.ndarray, final_logits: np.ndarray
+    ) -> Scored:
+        """Probabilities from the calibrated log odds of the second pass's `rows`, and the first pass's for the rest.
 
-    def masks(self, tokens: Tokens, found: Candidates) -> SpanMasks:
-        first, mask, sides = span_masks(*found.members, tokens.mark)
-        return SpanMasks(first, mask, sides, self.index.tables.name_concept[found.name])
+        The rules for lists and for the longest name apply here.
+        """
+        finalists = found.chosen(rows)
+        masks, feature = masks_of(self.index, tokens, finalists), lambda name: finalists.features[:, COLUMN[name]] > 0
+        own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
+        inverted = feature("exact") & feature("left_pause") & feature("right_pause") & ~feature("inner_conjunction")
+        spelled = (feature("in_order") | inverted) & own & finalists.unbroken() & ~feature("headed")
+        final = coordinated(masks, sigmoid(final_logits), feature("in_order"), tokens.gap)
+        final, by = longest_names(masks, final, spelled, ~feature("repaired"), self.ancestry)
+        score, eligible, outranked_by = sigmoid(logits), np.zeros(len(logits), bool), np.full(len(logits), -1)
+        score[rows], eligible[rows], outranked_by[rows] = final, True, np.append(rows, -1)[by]
+        claimed = np.bincount(found.span, score * eligible)[found.span]
+        score = np.where(eligible, score, np.minimum(score, np.minimum(claimed, np.maximum(1 - claimed, 0)) / 2))
+        return Scored(found, score, eligible, outranked_by, self._is_own_name(found))
+
+    def _is_own_name(self, found: Candidates) -> np.ndarray:
+        return (found.features[:, COLUMN["in_order"]] > 0) & (self.index.tables.name_kind[found.name] <= Kind.EXACT)
 
     def _shapes(self, tokens: Tokens, spans: Ragged) -> np.ndarray:
         tables = self.index.tables
@@ -197,29 +236,19 @@ class Cascade:
         matches = match_features(*spans, span, name, standing, tokens, words, tables)
         return Candidates(take(spans, span), span, name, np.hstack([shapes[span], matches]))
 
-    def _score_stretch(self, tokens: Tokens, first: int, last: int) -> tuple[Candidates, np.ndarray, np.ndarray]:
-        """The candidates of one stretch of the tokens, their probabilities, and which of them are eligible."""
+    def _score_stretch(self, tokens: Tokens, first: int, last: int) -> Scored:
         tokens = tokens.between(first, last)
         found, logits = self.first_pass(tokens)
         rows, features = self.second_pass(tokens, found, logits)
-        score, eligible = sigmoid(logits), np.zeros(len(logits), bool)
-        score[rows] = self.final_scores(
-            tokens, found.chosen(rows), self.scorer.final(features), self.scorer.calibration
-        )
-        eligible[rows] = True
-        claimed = np.bincount(found.span, score * eligible)[found.span]
-        score = np.where(eligible, score, np.minimum(score, np.minimum(claimed, np.maximum(1 - claimed, 0)) / 2))
+        scored = self.final_scores(tokens, found, logits, rows, self.scorer.calibration(self.scorer.final(features)))
         found.members.items[:] += first
-        return found if self._nested else found.without_features(), score, eligible
+        return scored if self._nested else scored._replace(candidates=found.without_features())
 
-    def _score_marked(self, tokens: Tokens, marked: Ragged) -> tuple[Candidates, np.ndarray, np.ndarray]:
+    def _score_marked(self, tokens: Tokens, marked: Ragged) -> tuple[Scored, np.ndarray]:
+        """The candidates of some spans that are known to be mentions, and the positions of those that have any."""
         worded = np.flatnonzero(np.diff(marked.offsets))
         found = self.given_candidates(tokens, take(marked, worded))
         score = sigmoid(self.scorer.given(found.features))
         score /= np.maximum(np.bincount(found.span, score), 1)[found.span]
-        return joined([found]), score, worded[np.unique(found.span)]
-
-
-def brevity(tokens: Tokens, found: Candidates) -> np.ndarray:
-    """For each row, from 1 in a note of up to 15 content words, to 0 in one of 150 or more."""
-    return np.clip(np.log10(150 / np.bincount(tokens.note)[notes_of(tokens, found.members)]), 0, 1)
+        scored = Scored(found, score, np.ones(len(score), bool), np.full(len(score), -1), self._is_own_name(found))
+        return scored, worded[np.unique(found.span)]

@@ -1,4 +1,4 @@
-"""Given spans that name several findings. "Breast and ovarian cancer", marked twice, is two concepts."""
+"""Given spans that hold more than one finding's name: "breast and ovarian cancer" marked twice, or "no seizures"."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ontolink.arrays import Ragged, ragged
+from ontolink.indexer.bloom import WHOLE_NAME, bag_keys, contains
+from ontolink.retriever.lexicon import NEGATION, WordTable
 from ontolink.scoring.candidates import Candidates
 from ontolink.scoring.features import COLUMN
 from ontolink.text import tokens as bits
@@ -16,6 +18,18 @@ _LISTED = bits.CONJUNCTION | bits.COMMA | bits.SLASH
 _MOST_SHARED = 4
 _FOR_A_WORD = 0.03
 """Added to a reading's similarity for each of its words, so that a shared word is taken where it fits."""
+
+
+def without_denial(tokens: Tokens, marked: Ragged, words: WordTable, bloom: np.ndarray) -> Ragged:
+    """Drop a negation that opens a span, if only the rest is a name. "No speech" is a name, and stays whole."""
+    offsets, items = marked
+    longer = np.flatnonzero(np.diff(offsets) > 1)
+    kept = np.ones(len(items), bool)
+    for at in longer[words.flags[tokens.word[items[offsets[longer]]]] & NEGATION > 0]:
+        stems = words.stem[tokens.word[items[offsets[at] : offsets[at + 1]]]]
+        whole, rest = (contains(bloom, WHOLE_NAME, 0, key) for key in bag_keys(*ragged([stems, stems[1:]])))
+        kept[offsets[at]] = whole or not rest
+    return Ragged(np.append(0, np.cumsum(kept))[offsets], items[kept])
 
 
 def shared_out(tokens: Tokens, marked: Ragged, candidates_of: Callable[[Tokens, Ragged], Candidates]) -> Ragged:

@@ -1,6 +1,6 @@
 """Candidates that claim the same words: the rules that raise their scores, and which of them are reported.
 
-Here a candidate's words are a bit mask that starts at its first word outside a heading, and candidates come in the
+Here a candidate's words are a bit mask that starts at its first word in its last sentence, and candidates come in the
 order of that word.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from ontolink.arrays import bit_count, inlined
-from ontolink.text.tokens import BRACKET, COMMA, CONJUNCTION, HEADING, SIDE, STOP, WITH
+from ontolink.text.tokens import BRACKET, COMMA, CONJUNCTION, SIDE, STOP, WITH
 
 REACH = 24
 """No span is wider than this, so a mask can be moved this far."""
@@ -40,13 +40,15 @@ class Ancestry(NamedTuple):
 
 
 @njit(cache=True)
-def span_masks(offsets: np.ndarray, items: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, ...]:
+def span_masks(
+    offsets: np.ndarray, items: np.ndarray, sentence: np.ndarray, marks: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """Each span's first word, mask and sides."""
     count = len(offsets) - 1
     first, mask, sides = np.empty(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.int64)
     for s in range(len(first)):
         lo, hi = offsets[s], offsets[s + 1]
-        while marks[items[lo]] & HEADING and not marks[items[hi - 1]] & HEADING:
+        while sentence[items[lo]] != sentence[items[hi - 1]]:
             lo += 1
         first[s] = items[lo]
         for at in range(lo, hi):
@@ -69,21 +71,27 @@ def best_of_each(masks: SpanMasks, logits: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def most_specific(masks: SpanMasks, scores: np.ndarray, spelled: np.ndarray, tree: Ancestry) -> np.ndarray:
-    """The scores, where a candidate that `spelled` a name comes just ahead of any above it among its own words.
+def longest_names(
+    masks: SpanMasks, scores: np.ndarray, spelled: np.ndarray, plainly: np.ndarray, tree: Ancestry
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scores, and for each candidate the one that outranks it, or -1. The longer name is what was said.
 
-    Labelled notes often settle for "proteinuria" in "mild proteinuria". The longer name is what was said.
+    One that `spelled` a name outranks those among its own words. It is as likely as any of them that is above it,
+    since labelled notes often settle for "proteinuria" in "mild proteinuria". Where the two differ only in a side,
+    this takes a name that is spelled `plainly`, with no word repaired.
     """
     first, mask, sides, concept = masks
-    plain, raised = mask & ~sides, scores.copy()
+    unsided, raised, outranked_by = mask & ~sides, scores.copy(), np.full(len(scores), -1)
     for i in np.flatnonzero(spelled):
         for j in range(np.searchsorted(first, first[i]), len(first)):
             if first[j] - first[i] > REACH:
                 break
-            inside = overlap_of(first, plain, i, j) == _INSIDE and overlap_of(first, mask, i, j) == _INSIDE
-            if inside and kinship_of(tree.offsets, tree.ancestors, concept[i], concept[j]) == ABOVE:
-                raised[i] = max(raised[i], scores[j] + 1e-5 * (1 - scores[j]) * bit_count(mask[i]))
-    return raised
+            if overlap_of(first, mask, i, j) == _INSIDE and (plainly[i] or overlap_of(first, unsided, i, j) == _INSIDE):
+                if outranked_by[j] < 0 or bit_count(mask[i]) > bit_count(mask[outranked_by[j]]):
+                    outranked_by[j] = i
+                if kinship_of(tree.offsets, tree.ancestors, concept[i], concept[j]) == ABOVE:
+                    raised[i] = max(raised[i], scores[j])
+    return raised, outranked_by
 
 
 @njit(cache=True)

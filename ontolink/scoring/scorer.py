@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from ontolink.errors import OntologyError
 from ontolink.files import DATA
@@ -49,12 +49,12 @@ class Forest(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """The weights of log odds, of a note's brevity, and of a constant. Short notes are labelled more fully."""
+    """A slope and a constant for log odds."""
 
     weights: np.ndarray
 
-    def __call__(self, logits: np.ndarray, brevity: np.ndarray) -> np.ndarray:
-        return self.weights[0] * logits + self.weights[1] * brevity + self.weights[2]
+    def __call__(self, logits: np.ndarray) -> np.ndarray:
+        return self.weights[0] * logits + self.weights[1]
 
 
 class Scorer(NamedTuple):
@@ -76,15 +76,14 @@ class Scorer(NamedTuple):
 
     @classmethod
     def of(cls, index: Index) -> "Scorer":
-        """A trained index's own scorer, or else the one that ships."""
-        return cls.load(index.folder / SCORER if SCORER in index.manifest["files"] else SHIPPED)
+        """A trained index's own scorer, unless that is `outdated`, or else the one that ships."""
+        return cls.load(SHIPPED if outdated(index) else index.model_file(SCORER))
 
     @classmethod
     def load(cls, path: Path) -> "Scorer":
-        with safe_open(path, "numpy") as file:
-            if (file.metadata() or {}).get("features", _LISTED) != _LISTED:
-                raise OntologyError(f"{path} was fitted on other features than this ontolink computes. Train it again.")
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if not _has_these_features(path):
+            raise OntologyError(f"{path} was fitted on other features than this ontolink computes. Fit it again.")
+        arrays = load_file(path)
         kinds = cls.__annotations__.items()
         return cls(*(kind(*(arrays[f"{name}.{part}"] for part in kind._fields)) for name, kind in kinds))
 
@@ -92,6 +91,16 @@ class Scorer(NamedTuple):
         models = self._asdict().items()
         arrays = {f"{name}.{part}": array for name, model in models for part, array in model._asdict().items()}
         save_file(arrays, path, {"features": _LISTED})
+
+
+def outdated(index: Index) -> bool:
+    """Whether an index has a scorer of its own that was fitted on the features of another release."""
+    return SCORER in index.manifest["files"] and not _has_these_features(index.path(SCORER))
+
+
+def _has_these_features(path: Path) -> bool:
+    with safe_open(path, "numpy") as file:
+        return (file.metadata() or {}).get("features") == _LISTED
 
 
 @njit(cache=True, fastmath=True)

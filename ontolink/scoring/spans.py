@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from ontolink.arrays import bit_count, inlined
-from ontolink.indexer.bloom import SAME_CONCEPT, WHOLE_NAME, bag_key, contains
+from ontolink.indexer.bloom import SAME_CONCEPT, SAME_NAME, WHOLE_NAME, bag_key, contains
 from ontolink.indexer.tables import BEST_SHARE, MEAN_SHARE
 from ontolink.text import tokens as bits
 from ontolink.text.tokens import Tokens
@@ -18,6 +18,8 @@ _PIECE, _SKIP = 3, 9
 _WIDEST = _SKIP + 2 * _PIECE
 _MOST_STRAYS = 2
 _MOST_FOR_A_WORD = 48
+_RECALL, _TITLE_RECALL = 24, 70
+"""How many words back a word that completes a name may stand: in the same paragraph, and in a title."""
 
 # A span's weight is the largest share of a name that any of its words carries, and the sum of their mean shares.
 _LEAST_BEST_SHARE, _LEAST_WEIGHT = 0.5, 1.05
@@ -33,7 +35,7 @@ def propose(
     """Lists of token positions, for the spans that start from `first` up to `last`. Arrays are by token.
 
     A span is a stretch of one sentence, or two stretches whose words all occur with each other in the names of
-    some concept, or a word of a heading and a stretch under it.
+    some concept, or a word of a heading and a stretch under it, or a stretch and an earlier word that completes a name.
     """
     offsets = np.empty((last - first) * _MOST_FOR_A_WORD + 1, np.int64)
     items = np.empty(len(offsets) * LONGEST, np.int32)
@@ -43,7 +45,7 @@ def propose(
         end = i + 1
         while end < min(len(stems), i + _WIDEST) and tokens.sentence[end] == sentence:
             end += 1
-        strays = 0
+        strays = bag = 0
         for j in range(i + 1, min(end, i + LONGEST) + 1):
             linked = bit_count(cooccurrence[j - 1] & _back(j - 1, i, j - 1))
             strays += j > i + 1 and not linked
@@ -56,6 +58,11 @@ def propose(
                         break
                     if n < full - LONGEST and (j - i <= 2 or _is_linked(bloom, stems, h, i, j)):
                         n = _add(offsets, items, n, h, h + 1, i, j)
+            bag = bag_key(bag, np.int64(stems[j - 1]))
+            if j - i <= _PIECE and n < full - LONGEST and contains(bloom, WHOLE_NAME, 0, bag):
+                earlier = _completing_word(tokens, stems, bloom, i, bag)
+                if earlier >= 0:
+                    n = _add(offsets, items, n, earlier, earlier + 1, i, j)
         for j in range(i + 1, min(end, i + _PIECE + 1)):
             if stems[j - 1] < 0 or _back(j - 1, i, j - 1) & ~cooccurrence[j - 1]:
                 break
@@ -65,6 +72,25 @@ def propose(
                         break
                     n = _add(offsets, items, n, i, j, k, m)
     return offsets[: n + 1], items[: offsets[n]]
+
+
+@njit(cache=True)
+def _completing_word(tokens: Tokens, stems: np.ndarray, bloom: np.ndarray, first: int, bag: int) -> int:
+    """The nearest word of an earlier sentence that makes a longer name of the stretch from `first`, or -1.
+
+    It is "knee" for "swelling" in a paragraph about a knee, or "renal" for "cortical atrophy" in a renal ultrasound.
+    """
+    apart = False
+    for at in range(tokens.sentence[first] - 1, max(first - _TITLE_RECALL, -1), -1):
+        if tokens.gap[at + 1] & bits.NOTE:
+            break
+        apart |= tokens.gap[at + 1] & bits.BLANK_LINE > 0
+        near = tokens.mark[at] & (bits.HEADING | bits.TITLE_LINE) or (first - at <= _RECALL and not apart)
+        if near and stems[at] >= 0 and tokens.sentence[at] != tokens.heading[first]:
+            longer = contains(bloom, WHOLE_NAME, 0, bag_key(bag, np.int64(stems[at])))
+            if longer and contains(bloom, SAME_NAME, np.int64(stems[at]), np.int64(stems[first])):
+                return at
+    return -1
 
 
 @njit(cache=True)

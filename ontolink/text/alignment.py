@@ -7,7 +7,7 @@ import numpy as np
 
 from ontolink.arrays import Ragged, ragged
 from ontolink.records import Span
-from ontolink.text.tokens import Tokens
+from ontolink.text.tokens import STOP, Tokens
 
 MOST_WORDS = 64
 """Words of one given span that count."""
@@ -35,14 +35,21 @@ def extents_of(tokens: Tokens, first: np.ndarray, members: Ragged) -> tuple[np.n
     return tokens.note[last].astype(np.int64), tokens.start[first], tokens.end[last]
 
 
-def spans_of(tokens: Tokens, members: Ragged) -> list[tuple[Span, ...]]:
-    """The reverse: each list's stretches of neighbouring tokens, as code points."""
+def pieces_in(tokens: Tokens, members: Ragged) -> Ragged:
+    """The reverse of `members_of`: each list's stretches of neighbouring tokens, as rows of a start and an end."""
     offsets, items = members
     opens = np.ones(len(items), bool)
-    opens[1:] = (np.diff(items) != 1) & (tokens.start[items[1:]] >= tokens.end[items[:-1]])
+    opens[1:] = (np.diff(items) != 1) | (tokens.gap[items[1:]] & STOP > 0)
+    opens[1:] &= tokens.start[items[1:]] >= tokens.end[items[:-1]]
     opens[offsets[:-1]] = True
     firsts = np.flatnonzero(opens)
     lasts = np.append(firsts[1:], len(items))[: len(firsts)] - 1
-    pieces = list(zip(tokens.start[items[firsts]].tolist(), tokens.end[items[lasts]].tolist(), strict=True))
-    bounds = np.searchsorted(firsts, offsets).tolist()
-    return [tuple(pieces[a:b]) for a, b in pairwise(bounds)]
+    pieces = np.column_stack([tokens.start[items[firsts]], tokens.end[items[lasts]]])
+    return Ragged(np.searchsorted(firsts, offsets), pieces.astype(np.int64))
+
+
+def spans_of(tokens: Tokens, members: Ragged) -> list[tuple[Span, ...]]:
+    """The same as tuples."""
+    offsets, items = pieces_in(tokens, members)
+    pieces = list(zip(*items.T.tolist(), strict=True))
+    return [tuple(pieces[a:b]) for a, b in pairwise(offsets.tolist())]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ontolink.language.sentences import code_points
 from ontolink.language.words import TOKEN
 
 # Kinds of code point. A mark belongs to a token, and is no letter or digit.
@@ -23,6 +24,7 @@ class Parts(NamedTuple):
         which: Each part's position in `distinct`.
         starts, ends: Each part's code points in its note.
         bounds: The first part of each note, and then the number of parts.
+        points, origins: The notes as `code_points` gives them.
     """
 
     distinct: list[str]
@@ -30,17 +32,17 @@ class Parts(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     bounds: np.ndarray
+    points: np.ndarray
+    origins: np.ndarray
 
 
 def cut(texts: Sequence[str]) -> Parts:
-    whole = "".join(texts)
-    points = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), np.uint32)
-    origins = np.cumsum([0, *map(len, texts)])
+    whole, (points, origins) = "".join(texts), code_points(texts)
     edges, bounds = _edges(points, _kinds_covering(points), origins)
     which, firsts = _number(points, edges)
     distinct = [whole[start:end] for start, end in zip(edges[firsts].tolist(), edges[firsts + 1].tolist(), strict=True)]
     origin = np.repeat(origins[:-1], np.diff(bounds))
-    return Parts(distinct, which, edges[:-1] - origin, edges[1:] - origin, bounds)
+    return Parts(distinct, which, edges[:-1] - origin, edges[1:] - origin, bounds, points, origins)
 
 
 @cache

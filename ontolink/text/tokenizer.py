@@ -49,7 +49,10 @@ class Tokenizer:
         self._spell_out(texts, parts, numbers, written)
         numbers[parts.bounds[:-1]] = -1
         table = vocabulary.table()
-        return lay_out(numbers, parts.starts, parts.ends, table, self.lexicon.table.stem, self.index.tables.bloom)
+        sentences = self.index.language.splitter.starts(parts.points, parts.origins)
+        return lay_out(
+            numbers, parts.starts, parts.ends, *sentences, table, self.lexicon.table.stem, self.index.tables.bloom
+        )
 
     def _forget(self) -> None:
         self._vocabulary = Vocabulary(self.index, self._spelling)

@@ -11,7 +11,7 @@ from ontolink.indexer.bloom import SAME_NAME, contains
 
 # Bits of `Tokens.gap`: what lies between a word and the one before it.
 NOTE = 1
-STOP = 2
+STOP = 2  # the end of a sentence, or of a table's cell
 LINE = 4
 BLANK_LINE = 8
 COMMA = 16
@@ -19,7 +19,7 @@ COLON = 32
 BRACKET = 64
 HYPHEN = 128
 SLASH = 256
-POINT = 512  # a full stop with no space after it
+POINT = 512  # a full stop, whether or not it ends a sentence
 CONJUNCTION = 1024
 PREPOSITION = 2048
 WITH = 4096
@@ -37,6 +37,7 @@ DOUBTED = 16  # an abbreviation that its context does not support
 HEADING = 32
 CONTINUED = 64  # it shares its characters with the word before
 SIDE = 128  # it only says on which side a finding is
+TITLE_LINE = 256  # it stands in a short line of its own, which may be a title
 
 CHOICES = 4
 """A misspelt word is one of this many readings."""
@@ -104,9 +105,16 @@ def stretches(tokens: Tokens) -> Iterator[tuple[int, int]]:
 
 @njit(cache=True)
 def lay_out(
-    forms: np.ndarray, starts: np.ndarray, ends: np.ndarray, table: FormTable, stems: np.ndarray, bloom: np.ndarray
+    forms: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    sentence_offsets: np.ndarray,
+    sentence_starts: np.ndarray,
+    table: FormTable,
+    stems: np.ndarray,
+    bloom: np.ndarray,
 ) -> Tokens:
-    """The tokens of a sequence of forms, in which -1 begins a note."""
+    """The tokens of a sequence of forms, in which -1 begins a note. Each note has a list of its sentences' starts."""
     count = 0
     for form in forms:
         if form >= 0:
@@ -114,12 +122,14 @@ def lay_out(
     ints = np.zeros((9, count), np.int32)
     word, start, end, gap, mark, origin = ints[0], ints[1], ints[2], ints[3], ints[4], ints[8]
     tokens = Tokens(word, start, end, gap, mark, np.ones(count, np.float32), ints[5], ints[6], ints[7])
-    n, note, pending = 0, -1, 0
+    n, note, pending, coming = 0, -1, 0, 0
     for at, form in enumerate(forms):
         if form < 0:
-            note, pending = note + 1, NOTE | STOP
+            note, pending, coming = note + 1, NOTE | STOP, sentence_offsets[note + 1]
             continue
         for piece in range(table.offsets[form], table.offsets[form + 1]):
+            while coming < sentence_offsets[note + 1] and sentence_starts[coming] <= starts[at]:
+                pending, coming = pending | STOP, coming + 1
             word[n], start[n], end[n], origin[n] = table.rows[piece], starts[at], ends[at], form
             gap[n], mark[n], tokens.note[n] = pending | table.gaps[piece], table.marks[piece], note
             n, pending = n + 1, 0
@@ -131,24 +141,24 @@ def lay_out(
 
 @njit(cache=True)
 def _mark_sentences(tokens: Tokens) -> None:
-    """Settle which points and line ends close a sentence, and find headings and how far they reach."""
+    """Find headings and how far they reach. A heading is a sentence of its own."""
     gap, mark = tokens.gap, tokens.mark
     first, heading, line = 0, -1, 0
     for i in range(len(gap)):
-        if gap[i] & POINT and not (mark[i] & mark[i - 1] & DIGITS):
-            gap[i] |= STOP
-        if gap[i] & LINE and not gap[i] & COLON and (mark[i] & TITLE or gap[i] & BLANK_LINE):
-            gap[i] |= STOP
-        if gap[i] & (NOTE | BLANK_LINE) or (gap[i] & LINE and gap[i] & STOP) or i - heading > _HEADING_REACH:
+        new_line = gap[i] & LINE and gap[i] & STOP
+        if new_line and not gap[i] & (NOTE | POINT | COLON) and 0 < i - line <= _LONGEST_HEADING:
+            set_apart = mark[line] & TITLE and gap[line] & (NOTE | BLANK_LINE)
+            mark[line:i] |= TITLE_LINE if set_apart or mark[line] & CAPITALS else 0
+        if gap[i] & (NOTE | BLANK_LINE) or new_line or i - heading > _HEADING_REACH:
             heading = -1
-        if gap[i] & (STOP | LINE) and not gap[i] & COLON:
+        if gap[i] & NOTE or (gap[i] & (STOP | LINE) and not gap[i] & COLON):
             line = i
         if gap[i] & COLON and not gap[i] & NOTE and 0 < i - line <= _LONGEST_HEADING and not mark[i - 1] & DIGITS:
             heading, first = line, i
             mark[line:i] |= HEADING
             tokens.heading[line:i] = -1
             tokens.sentence[line:i] = line
-            line = -_LONGEST_HEADING - 1
+            line = i if new_line else -_LONGEST_HEADING - 1
         elif gap[i] & STOP:
             first = i
         tokens.sentence[i], tokens.heading[i] = first, heading

@@ -8,7 +8,7 @@ import numpy as np
 
 from ontolink.arrays import Column
 from ontolink.indexer.index import SPELLING, Index
-from ontolink.language.words import FUNCTION_WORDS, SIDES, TOKEN, fold, is_abbreviation
+from ontolink.language.words import TOKEN, fold, is_abbreviation
 from ontolink.retriever.lexicon import Lexicon
 from ontolink.retriever.spelling import Repair, Speller
 from ontolink.text import tokens as bits
@@ -28,8 +28,8 @@ _ROLES = {
 _SEPARATORS = [
     (re.compile(pattern), bit)
     for pattern, bit in (
-        (r"[;!?•●▪|\t]|\.(?!$)|\n *[-*–]", bits.STOP),
-        (r"\.$", bits.POINT),
+        (r"[•●▪|\t]", bits.STOP),
+        (r"\.", bits.POINT),
         (r"[\n\r\u2028]", bits.LINE),
         (r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|[\f\u2029]", bits.BLANK_LINE),
         (r",|\s[-–—]\s|—", bits.COMMA),
@@ -55,8 +55,8 @@ class Vocabulary(dict[str, int]):
         super().__init__()
         self.lexicon = Lexicon(index)
         self.keys_in_order: list[str] = []
-        self._index = index
-        self._speller = Speller(index.folder / SPELLING, spelling)
+        self._index, self._function_words = index, index.language.function_words
+        self._speller = Speller(index.folder / SPELLING, spelling, language=index.language)
         self._columns = {name: Column(np.float32 if name == "odds" else np.int32) for name in FormTable._fields}
         self._columns["offsets"].extend([0])
         self._whole = Column(np.bool_)
@@ -92,10 +92,12 @@ class Vocabulary(dict[str, int]):
         )
         short = [not text.islower() and _SYMBOL.fullmatch(text) is not None for text in texts]
         written = (word for words, kept in zip(folded, short, strict=True) if not kept for word in words)
-        unknown = [word for word in written if word not in known and word not in FUNCTION_WORDS]
+        unknown = [word for word in written if word not in known and word not in self._function_words]
         rows = list(map(self.lexicon.row, unknown))
         strange = list(compress(unknown, (self.lexicon.table.stem[rows] < 0).tolist()))
-        repairs = {word: found for word, found in zip(strange, self._speller.repair(strange), strict=True) if found}
+        offered = zip(strange, self._speller.repair(strange), strict=True)
+        reverses = self._index.language.reverses
+        repairs = {word: found for word, found in offered if found and not reverses(word, " ".join(found[0].words))}
         added: list[list[float]] = [[] for _ in self._columns]
         for text, words, mark, kept in zip(texts, folded, marks, short, strict=True):
             self._add(added, text, words, mark, {} if kept else repairs)
@@ -118,10 +120,10 @@ class Vocabulary(dict[str, int]):
             words, readings, chances = self._readings(words[0], repairs[words[0]])
         gap = 0 if words else sum({bit for pattern, bit in _SEPARATORS if pattern.search(text)})
         for word in words:
-            if word in FUNCTION_WORDS:
-                gap |= _ROLES[FUNCTION_WORDS[word]]
+            if word in self._function_words:
+                gap |= _ROLES[self._function_words[word]]
             else:
-                marks.append(mark | bits.SIDE * (word in SIDES))
+                marks.append(mark | bits.SIDE * (word in self._index.language.sides))
                 rows.append(self.lexicon.row(word))
                 gaps.append(gap)
                 gap, mark = 0, mark | bits.CONTINUED

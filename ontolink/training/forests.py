@@ -12,7 +12,7 @@ from ontolink.training.networks import Rows
 _OPTIONS = {
     "objective": "binary",
     "learning_rate": 0.07,
-    "num_leaves": 24,
+    "num_leaves": 40,
     "min_data_in_leaf": 150,
     "feature_fraction": 0.35,
     "lambda_l2": 25,

@@ -6,14 +6,14 @@ from functools import cache
 
 from ontolink.indexer.index import Index
 from ontolink.indexer.tables import LabelStatistics
-from ontolink.language.words import content_words, stem
 from ontolink.records import Note, text_at
 
 _MOST_WORDS = 10
 
 
 def label_statistics(notes: Sequence[Note], index: Index) -> LabelStatistics:
-    """The index's own lessons, with those of the notes added."""
+    """The index's own statistics, with those of the notes added."""
+    content_words = index.language.content_words
     phrases: dict[str, Counter[str]] = defaultdict(Counter)
     for taught_id, counts in index.lessons.phrases.items():
         phrases[taught_id].update(counts)
@@ -26,11 +26,11 @@ def label_statistics(notes: Sequence[Note], index: Index) -> LabelStatistics:
             if concept_id and concept_id in index.numbers and mention.status != "absent":
                 phrase = " ".join(text_at(note.text, mention.spans).encode(errors="replace").decode().split())
                 labelled.append(content_words(phrase))
-                is_name = meanings[mention.spans] == 1 and 0 < len(labelled[-1]) <= _MOST_WORDS
+                is_name = meanings[mention.spans] == 1 and 0 < len(labelled[-1]) <= _MOST_WORDS and not mention.optional
                 phrases[concept_id][phrase if is_name else ""] += 1
     unlabelled = [content_words(stretch) for note in notes for stretch in _unlabelled(note)]
 
-    stem_of = cache(stem)
+    stem_of = cache(index.language.stem)
 
     def bag(words: Sequence[str]) -> tuple[str, ...]:
         return tuple(sorted(map(stem_of, words)))

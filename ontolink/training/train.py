@@ -1,4 +1,4 @@
-"""Adapt an index to a user's labelled notes: its names, encoder, scorer and threshold."""
+"""Adapt an index to a user's labelled notes: its names, encoder, scorer, classifier, reader and threshold."""
 
 import shutil
 import tempfile
@@ -13,17 +13,23 @@ from tqdm import tqdm
 
 from ontolink.errors import InputError
 from ontolink.indexer.build import write_index
-from ontolink.indexer.index import ADAPTER, SCORER, Index
+from ontolink.indexer.index import ADAPTER, CLASSIFIER, READER, SCORER, Index
 from ontolink.indexer.publish import staged, write_manifest
 from ontolink.indexer.selection import Selection
 from ontolink.linker.checks import checked_note
+from ontolink.linker.classifier import Classifier
+from ontolink.reader.weights import Weights
 from ontolink.records import Note
 from ontolink.scoring.cascade import CANDIDATES, Cascade
 from ontolink.scoring.scorer import Scorer
 from ontolink.training.adapter_examples import choice_examples
-from ontolink.training.fit_scorer import best_threshold, fit_scorer, given_accuracy, note_f1, outcome_of
+from ontolink.training.fit_classifier import examples_of, fit_classifier
+from ontolink.training.fit_reader import reader_examples, tuned_onward
+from ontolink.training.fit_scorer import fit_scorer
+from ontolink.training.held_out import best_threshold, given_hits, note_f1
 from ontolink.training.label_statistics import label_statistics
 from ontolink.training.samples import collect
+from ontolink.training.targets import assessed
 
 FOLDS = 4
 MOST_CHARS = 1_500_000
@@ -42,7 +48,12 @@ class Report(NamedTuple):
 
 
 def train(
-    notes: Sequence[Note], base: Index, out: str | Path, count_absent: bool = False, tune_model: str | None = None
+    notes: Sequence[Note],
+    base: Index,
+    out: str | Path,
+    count_absent: bool = False,
+    tune_model: str | None = None,
+    tune_reader: bool = True,
 ) -> Report:
     """Write the trained index to `out`.
 
@@ -61,35 +72,52 @@ def train(
         found = locate(tune_model)  # a wrong name fails before any fitting
         tune_model = str(found) if Path(tune_model).expanduser().is_dir() else tune_model
     notes = [within(note, base) for note in notes if note.text]
-    start, samples, before, examples = Scorer.of(base), [], [], []
-    untrained = Cascade(base, scorer=start)
+    start, classifier = Scorer.of(base), Classifier.load(base.model_file(CLASSIFIER))
+    usual, untrained = base.manifest["threshold"], Cascade(base, scorer=start)
     with staged(Path(out)) as folder, tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        folds = tqdm(_held_out_folds(notes, base, Path(scratch)), "Training", FOLDS, False, disable=None, unit="fold")
-        for fold, (index, held) in enumerate(folds):
-            cascade = Cascade(index, scorer=start)
-            samples.append(collect(cascade, held, np.full(len(held), fold), count_absent))
-            before.append(outcome_of(collect(untrained, held, np.full(len(held), fold), count_absent), start))
-            examples += choice_examples(cascade, held, CANDIDATES) if tune_model else []
-        scorer, after = fit_scorer(samples, start)
-        threshold = best_threshold(after, base.manifest["threshold"])
+        folds = list(
+            tqdm(_held_out_folds(notes, base, Path(scratch)), "Training", FOLDS, False, disable=None, unit="fold")
+        )
+        samples = [
+            collect(Cascade(index, scorer=start), held, np.full(len(held), fold), count_absent)
+            for fold, (index, held) in enumerate(folds)
+        ]
+        scorer, without = fit_scorer(samples, start)
+        trained = [(Cascade(index, scorer=without.get(fold, start)), held) for fold, (index, held) in enumerate(folds)]
+        runs = [(untrained, held) for _, held in folds], trained
+        before, after = ([classifier(assessed(cascade, held)) for cascade, held in run] for run in runs)
+        threshold = best_threshold(after, usual, count_absent)
         report = Report(
             len(notes),
             len(ids) - outside,
             outside,
-            (note_f1(before, base.manifest["threshold"]), note_f1(after, threshold)),
-            (given_accuracy(before), given_accuracy(after)),
+            (note_f1(before, usual, count_absent), note_f1(after, threshold, count_absent)),
+            (_given_accuracy(runs[0], count_absent), _given_accuracy(runs[1], count_absent)),
             threshold,
         )
-        manifest = taught_index(folder, base, notes).manifest | {"threshold": threshold, "training": report._asdict()}
+        taught = taught_index(folder, base, notes)
+        manifest = taught.manifest | {"threshold": threshold, "training": report._asdict()}
+        own = assessed(Cascade(taught, scorer=scorer), [note for _, held in folds for note in held])
+        classifier = fit_classifier([examples_of(own, count_absent)], classifier)
+        classifier.save(folder / CLASSIFIER)
         scorer.save(folder / SCORER)
+        if tune_reader:
+            weights = Weights.load(base.model_file(READER))
+            tuned_onward(weights, reader_examples(own, classifier(own), count_absent)).save(folder / READER)
         if tune_model:
             from ontolink.llm.tuning import tune_choices
 
             shutil.rmtree(folder / ADAPTER, ignore_errors=True)
+            examples = [example for run in trained for example in choice_examples(*run, CANDIDATES)]
             tune_choices(tune_model, examples, folder / ADAPTER)
             manifest["tuned_model"] = tune_model
         write_manifest(folder, manifest)
     return report
+
+
+def _given_accuracy(runs: Sequence[tuple[Cascade, list[Note]]], count_absent: bool) -> float | None:
+    hits = [hit for run in runs for hit in given_hits(*run, count_absent)]
+    return sum(hits) / len(hits) if hits else None
 
 
 def _held_out_folds(notes: Sequence[Note], base: Index, scratch: Path) -> Iterator[tuple[Index, list[Note]]]:
@@ -109,11 +137,19 @@ def taught_index(folder: Path, base: Index, notes: Sequence[Note]) -> Index:
     """Fill a folder with `base` and the wording of the notes. Its scorer is still that of `base`."""
     folder.mkdir(exist_ok=True)
     lessons = label_statistics(notes, base)
-    write_index(folder, base.ontology, Selection.of(base.manifest), base.encoders, lessons=lessons, base=base)
+    write_index(
+        folder,
+        base.ontology,
+        Selection.of(base.manifest),
+        base.encoders,
+        lessons=lessons,
+        base=base,
+        language=base.language,
+    )
     return Index(folder)
 
 
 def within(note: Note, index: Index) -> Note:
-    """The note without labels that the index could never give."""
-    kept = (m for m in note.mentions if m.concept_id and index.ontology.resolve(m.concept_id) in index.numbers)
-    return replace(note, mentions=tuple(kept))
+    """The note with its labels' IDs resolved, and without those that the index could never give."""
+    labels = (replace(m, concept_id=index.ontology.resolve(m.concept_id)) for m in note.mentions if m.concept_id)
+    return replace(note, mentions=tuple(m for m in labels if m.concept_id in index.numbers))

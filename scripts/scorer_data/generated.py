@@ -12,7 +12,7 @@ import numpy as np
 from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import USES
-from ontolink.language.words import SIDES, content_words
+from ontolink.language import ENGLISH
 from ontolink.records import Note
 from scripts.scorer_data.written import parse
 
@@ -52,7 +52,7 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
     draw, tables = random.Random(seed), index.tables
     owners = defaultdict(set)
     for name, concept in zip(index.names, tables.name_concept, strict=True):
-        owners[frozenset(content_words(name))].add(concept)
+        owners[frozenset(ENGLISH.content_words(name))].add(concept)
     names, weights = {}, []
     for name, concept, kind in zip(index.names, tables.name_concept, tables.name_kind, strict=True):
         words = name.lower().split()
@@ -60,12 +60,12 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
             len(words) <= 6
             and "".join(words).replace("-", "").isalnum()
             and not name.isupper()
-            and SIDES.isdisjoint(words)
+            and ENGLISH.sides.isdisjoint(words)
         )
         if (
             kind in (Kind.LABEL, Kind.EXACT, Kind.WRITTEN)
             and plain
-            and len(owners[frozenset(content_words(name))]) == 1
+            and len(owners[frozenset(ENGLISH.content_words(name))]) == 1
             and name.lower() not in names
         ):
             names[name.lower()] = index.ids[concept]

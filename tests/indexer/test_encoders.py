@@ -7,7 +7,7 @@ from ontolink.indexer.build import build_index
 from ontolink.indexer.encoders import TransformerEncoder
 from ontolink.indexer.index import Index
 from ontolink.indexer.ngrams import directions, word_vectors
-from ontolink.language.words import content_words
+from ontolink.language import ENGLISH
 from ontolink.training.train import train
 from tests.marked import labels, ward_notes
 
@@ -31,7 +31,14 @@ def test_the_fitted_encoder_is_a_sentence_transformers_model(toy_index, tmp_path
     from sentence_transformers import SentenceTransformer
 
     table = Index(toy_index).ngram_table
-    expected = directions(np.array([word_vectors(table, content_words(phrase)).sum(axis=0) for phrase in PHRASES]))[0]
+    expected = directions(
+        np.array(
+            [
+                word_vectors(table, words, list(map(ENGLISH.stem, words))).sum(axis=0)
+                for words in map(ENGLISH.content_words, PHRASES)
+            ]
+        )
+    )[0]
     model = SentenceTransformer(str(toy_index / "encoder"), trust_remote_code=True)
     model.save(str(tmp_path))
     for loaded in (model, SentenceTransformer(str(tmp_path), trust_remote_code=True)):

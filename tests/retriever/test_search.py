@@ -4,7 +4,7 @@ import pytest
 from ontolink import Linker
 from ontolink.arrays import ragged
 from ontolink.errors import InputError
-from ontolink.language.words import content_words
+from ontolink.language import ENGLISH
 from ontolink.linker.checks import MAX_PHRASE_CHARS, MAX_SEARCH_RESULTS
 from ontolink.retriever import retriever
 from ontolink.retriever.lexicon import Lexicon
@@ -12,7 +12,7 @@ from ontolink.retriever.retriever import Retriever
 
 
 def phrases_in(lexicon, texts):
-    return ragged([[lexicon.row(word) for word in content_words(text)] for text in texts])
+    return ragged([[lexicon.row(word) for word in ENGLISH.content_words(text)] for text in texts])
 
 
 def test_every_name_finds_its_own_concept_first(toy_linker, toy_ontology):
@@ -60,7 +60,7 @@ def test_remembered_hits_are_those_of_a_search_even_when_slots_clash(toy_linker,
     monkeypatch.setattr(retriever, "_CACHE_ENTRIES", 3 * 8)
     index = toy_linker.index
     lexicon, searcher = Lexicon(index), Retriever(index, width=8)
-    phrases = phrases_in(lexicon, [name for name in index.names if content_words(name)] * 2)
+    phrases = phrases_in(lexicon, [name for name in index.names if ENGLISH.content_words(name)] * 2)
     expected = searcher.search(lexicon, phrases, 8)
     for _ in range(2):
         hits, which = searcher.lookup(lexicon, phrases)

@@ -13,7 +13,7 @@ from ontolink.indexer.spelling.letters import fit_letter_model
 from ontolink.indexer.spelling.seeds import build_seeds, letter_sets
 from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix, read_cutoffs, read_pairs
 from ontolink.indexer.typos import misspell
-from ontolink.language.english import english_counts
+from ontolink.language import ENGLISH, Language
 
 VERSION = 1
 ONTOLOGY_SLACK, ENGLISH_SLACK = 2, 1
@@ -41,10 +41,15 @@ class SpellingTables(NamedTuple):
 
     @classmethod
     def fit(
-        cls, word_counts: Mapping[str, int], pairs: File | None, matrix: File | None, cutoffs: File | None
+        cls,
+        word_counts: Mapping[str, int],
+        pairs: File | None,
+        matrix: File | None,
+        cutoffs: File | None,
+        language: Language = ENGLISH,
     ) -> "SpellingTables":
         own = {word: count for word, count in word_counts.items() if word.isalpha() and len(word) <= MAX_LETTERS}
-        english = english_counts()
+        english = language.ordinary_words()
         listed = sorted(own.keys() | english.keys())
         words = np.array(listed)
         ranks = {word: rank for rank, word in enumerate(english, 1)}

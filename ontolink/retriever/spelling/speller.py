@@ -11,7 +11,7 @@ from ontolink.errors import InputError
 from ontolink.indexer.spelling.letters import word_costs
 from ontolink.indexer.spelling.tables import SpellingTables
 from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix
-from ontolink.language.english import base_forms
+from ontolink.language import ENGLISH, Language
 from ontolink.retriever.spelling.candidates import near_words, word_runs
 from ontolink.retriever.spelling.edits import edit_costs
 
@@ -41,10 +41,10 @@ class Repair(NamedTuple):
 class Speller:
     """Repairs words with the tables in a folder, which are opened on first use."""
 
-    def __init__(self, folder: Path, method: str = "auto") -> None:
+    def __init__(self, folder: Path, method: str = "auto", language: Language = ENGLISH) -> None:
         if method not in METHODS:
             raise InputError(f"Unknown spelling method {method!r}. Choose from {', '.join(METHODS)}.")
-        self.folder = Path(folder)
+        self.folder, self._language = Path(folder), language
         self.method = _BEST_METHOD if method == "auto" else method
 
     @classmethod
@@ -80,7 +80,7 @@ class Speller:
 
     def is_ordinary(self, word: str) -> bool:
         """Whether a lower-case word is ordinary English, or a regular inflection of it."""
-        return bool(self._listed([word, *base_forms(word)]).any())
+        return bool(self._listed([word, *self._language.base_forms(word)]).any())
 
     def ordinary_words(self) -> list[str]:
         """The ordinary English words, most frequent first."""
@@ -95,7 +95,7 @@ class Speller:
         return (rows >= 0) & (self._tables.english_rank[rows] > 0)
 
     def _inflected(self, words: Sequence[str]) -> np.ndarray:
-        bases = [(at, base) for at, word in enumerate(words) for base in base_forms(word)]
+        bases = [(at, base) for at, word in enumerate(words) for base in self._language.base_forms(word)]
         inflected = np.zeros(len(words), bool)
         inflected[np.array([at for at, _ in bases], int)[self._listed([base for _, base in bases])]] = True
         return inflected

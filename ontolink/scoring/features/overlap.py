@@ -29,13 +29,13 @@ class Standing(NamedTuple):
     words_left: float  # the share of its words that no better rival has
     no_words_left: float
     share: float
-    company: float  # likely findings beside it
+    company: float  # likely findings beside it in its sentence
     own_probability: float
     repeats: float
 
 
 NAMES = (*_RIVALS, *Standing._fields)
-MONOTONE = ("own_logit", "lead", "share", "own_probability")
+MONOTONE = ("own_logit", "lead", "share", "own_probability", "elsewhere", "repeats")
 _WIDTH, _RIVAL_WIDTH = len(NAMES), len(_RIVALS)
 
 
@@ -72,12 +72,11 @@ def overlap_features(
                 crowd += probability[j]
                 if logits[j] > logits[i]:
                     better, taken = better + 1, taken | moved(mask[j], first[j] - first[i])
-            elif probability[j] > 0.3:
+            elif probability[j] > 0.3 and sentence[first[j]] == sentence[first[i]]:
                 company += probability[j]
-                if sentence[first[j]] == sentence[first[i]]:
-                    kinship = kinship_of(tree.offsets, tree.ancestors, concept[i], concept[j])
-                    below = max(below, logits[j]) if kinship == BELOW else below
-                    above = max(above, logits[j]) if kinship == ABOVE else above
+                kinship = kinship_of(tree.offsets, tree.ancestors, concept[i], concept[j])
+                below = max(below, logits[j]) if kinship == BELOW else below
+                above = max(above, logits[j]) if kinship == ABOVE else above
         left = mask[i] & ~taken
         standing = Standing(
             elsewhere=1.0 * elsewhere[i],

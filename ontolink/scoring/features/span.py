@@ -25,7 +25,12 @@ class Shape(NamedTuple):
     is_name: float  # its words are those of some name
     single: float
     size: float
-    headed: float  # it joins a heading's word to words under it
+    headed: float  # it joins a word of an earlier sentence, such as a heading, to later words
+    recalled: float  # and that word is not in their own heading
+    from_title: float
+    earlier_headness: float
+    earlier_labelled: float
+    in_title: float
     in_heading: float
     under_heading: float
     skipped: float
@@ -106,7 +111,7 @@ def span_features(
     for s in range(len(out)):
         lo, hi = offsets[s], offsets[s + 1]
         size, first, last = hi - lo, items[lo], items[hi - 1]
-        headed = size > 1 and mark[first] & bits.HEADING > 0 and mark[last] & bits.HEADING == 0
+        headed = tokens.sentence[first] != tokens.sentence[last]
         bag = inner = across = skipped = marks = kinds = unknown = idle = linked = tight = strays = 0
         best_share = shares = common = least_spread = 0.0
         rarest = trust = 1.0
@@ -144,6 +149,11 @@ def span_features(
             single=1.0 * (size == 1),
             size=np.log(min(size, LONGEST)),
             headed=1.0 * headed,
+            recalled=1.0 * headed * (tokens.sentence[first] != tokens.heading[last]),
+            from_title=1.0 * headed * (mark[first] & (bits.HEADING | bits.TITLE_LINE) > 0),
+            earlier_headness=headed * _trait(traits, stem_of[word[first]], HEADNESS),
+            earlier_labelled=headed * _trait(traits, stem_of[word[first]], INSIDE),
+            in_title=1.0 * (mark[last] & bits.TITLE_LINE > 0),
             in_heading=1.0 * (mark[last] & bits.HEADING > 0),
             under_heading=1.0 * (tokens.heading[last] >= 0),
             skipped=np.log1p(min(skipped, 12)),

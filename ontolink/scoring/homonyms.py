@@ -1,0 +1,45 @@
+"""A name that several concepts share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ontolink.arrays import take
+from ontolink.indexer.index import Index
+from ontolink.indexer.names import Kind
+from ontolink.records import Note, text_at
+from ontolink.scoring.candidates import Candidates
+from ontolink.text.alignment import notes_of, spans_of
+from ontolink.text.tokens import Tokens
+
+_MOST = 0.95
+
+
+def settle_shared_names(
+    index: Index, notes: Sequence[Note], tokens: Tokens, found: Candidates, score: np.ndarray, own_name: np.ndarray
+) -> np.ndarray:
+    """The scores, where one of the concepts whose `own_name` a span is has most of what they all had.
+
+    It is the one whose name is written as in the note, if need be to the case of its letters. Then comes the one
+    whose label it is, and then the likeliest.
+    """
+    rows = np.flatnonzero(own_name)
+    rows = rows[np.bincount(found.span[rows])[found.span[rows]] > 1]
+    if not len(rows):
+        return score
+    score, members = score.copy(), take(found.members, rows)
+    ranks = []
+    for row, note, spans in zip(rows, notes_of(tokens, members), spans_of(tokens, members), strict=True):
+        text, name = text_at(notes[note].text, spans), index.names[found.name[row]]
+        is_label = index.tables.name_kind[found.name[row]] == Kind.LABEL
+        ranks.append((_letters(text) == _letters(name), text[1:] == name[1:], is_label, score[row]))
+    for own in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(found.span[rows])) + 1):
+        best, shares = rows[max(own, key=ranks.__getitem__)], score[rows[own]]
+        total = max(min(shares.sum(), _MOST), shares.max())
+        score[rows[own]] = np.minimum(shares, total / 4)
+        score[best] = total
+    return score
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
