@@ -26,6 +26,10 @@ class StoreError(OntolinkError):
     """A run store cannot be opened or written."""
 
 
+class InputWarning(UserWarning):
+    """Part of a file was not read, or may have been misread."""
+
+
 class OntologyWarning(UserWarning):
     """An ontology has a defect that was worked around."""
 

@@ -119,7 +119,7 @@ def _notes(args: argparse.Namespace, inputs: Sequence[Path], skip: Sequence[Path
     from ontolink.formats import read_notes
 
     if inputs:
-        return read_notes(inputs, skip=skip, **input_options_from(args))
+        return read_notes(inputs, labels=args.given_spans, skip=skip, **input_options_from(args))
     notes = []
     for number, text in enumerate(args.text, 1):
         try:

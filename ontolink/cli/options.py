@@ -3,6 +3,7 @@
 import argparse
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from ontolink.linker.settings import Settings
 
@@ -96,8 +97,21 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--input-format", metavar="NAME", help="the format of the input (default: by its name)")
     group.add_argument("--id-column", metavar="NAME", help="the column or key with the note's ID")
     group.add_argument("--text-column", metavar="NAME", help="the column or key with the note's text")
+    group.add_argument(
+        "--patient-column", metavar="NAME", help="the column with the patient's ID (default: patient_id, mrn...)"
+    )
+    group.add_argument("--date-column", metavar="NAME", help="the column with the note's date (default: date...)")
+    group.add_argument("--date-order", choices=("dmy", "mdy"), help="whether 01/02/2024 has the day or the month first")
+    group.add_argument(
+        "--keep-column",
+        action="append",
+        dest="keep_columns",
+        metavar="NAME",
+        help="carry this column through to the results; may be repeated",
+    )
+    group.add_argument("--patient-folders", action="store_true", help="each folder holds the notes of one patient")
     group.add_argument("--encoding", metavar="NAME", help="the encoding of text files (default: UTF-8)")
-    group.add_argument("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of an Excel workbook (default: all with notes)")
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -112,13 +126,9 @@ def add_output_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGro
     return group
 
 
-def input_options_from(args: argparse.Namespace) -> dict[str, str]:
+def input_options_from(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `read_notes` and `read_gold` that the arguments ask for."""
-    given = {
-        "format": args.input_format,
-        "id_column": args.id_column,
-        "text_column": args.text_column,
-        "encoding": args.encoding,
-        "sheet": args.sheet,
-    }
-    return {name: value for name, value in given.items() if value is not None}
+    columns = ("id_column", "text_column", "patient_column", "date_column", "keep_columns")
+    given = {name: getattr(args, name) for name in (*columns, "date_order", "patient_folders", "encoding", "sheet")}
+    given["format"] = args.input_format
+    return {name: value for name, value in given.items() if value not in (None, False)}

@@ -1,7 +1,7 @@
 """Notes in, results out. Each format's module, with any library that it needs, is imported when it is used."""
 
 from ontolink.formats.highlight import HIGHLIGHT_CSS, highlight
-from ontolink.formats.jsonl import note_from_json
+from ontolink.formats.json_records import note_from_json
 from ontolink.formats.jsonl_out import note_to_json
 from ontolink.formats.reading import INPUT_FORMATS, read_gold, read_notes
 from ontolink.formats.source import BadNote

@@ -1,22 +1,20 @@
-"""Notes from BioC, as XML and as JSON. Both go through the JSON form of a document."""
+"""Notes from the JSON form of a BioC document, which those in XML go through too."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element
 
 from ontolink.errors import InputError
 from ontolink.formats import labels
-from ontolink.formats.columns import plain
-from ontolink.formats.source import CHUNK, TOO_LONG, BadNote, Source
-from ontolink.formats.xml_stream import elements
+from ontolink.formats.columns import cells_about, kept
+from ontolink.formats.source import TOO_LONG, BadNote, Source
 from ontolink.records import MAX_NOTE_CHARS, Mention, Note, Span, text_at
+from ontolink.tabular import plain
 
 Json = dict[str, Any]
 
 _CONCEPT_KEYS = ("identifier", "conceptid", "hpoterm", "hpoid", "hpo", "mesh", "omim", "sctid", "cui", "concept")
-_CHILDREN = ("passage", "sentence", "annotation", "relation", "location", "node")
 
 
 class _Part(NamedTuple):
@@ -27,40 +25,23 @@ class _Part(NamedTuple):
     actual: int
 
 
-def read_xml(source: Source) -> Iterator[Note | BadNote]:
-    """The XML parser goes by the file's own declaration, unless an encoding was named or the text was looked at."""
-    decoded = source.options.encoding or "head" in vars(source)
-    found = False
-    for line, element in elements(
-        source.chunks() if decoded else iter(partial(source.stream.read, CHUNK), b""), "document"
-    ):
-        found = True
-        yield note_from_document(source, line, _to_json(element))
-    if not found:
-        raise InputError("found no BioC <document> in it")
-
-
-def _to_json(element: Element, depth: int = 0) -> Json:
-    found: Json = {**element.attrib, "infons": {}}
-    for child in element if depth < 5 else ():
-        tag = child.tag.rpartition("}")[2]
-        if tag == "infon":
-            found["infons"][child.get("key", "")] = child.text or ""
-        elif tag in _CHILDREN:
-            found.setdefault(f"{tag}s", []).append(_to_json(child, depth + 1))
-        else:
-            found[tag] = "".join(child.itertext())
-    return found
-
-
 def note_from_document(source: Source, line: int | None, document: Json) -> Note | BadNote:
     try:
-        text, parts = _laid_out(document)
-        return source.note(line, str(document.get("id") or "").strip(), text, _mentions(text, parts))
+        with _valid():
+            text, parts = _laid_out(document)
+            infons = document.get("infons") or {}
     except InputError as error:
         return source.bad(line, error)
-    except (AttributeError, KeyError, TypeError, ValueError):
-        return source.bad(line, "the document is not valid BioC; check its passages, offsets and locations")
+    cells = cells_about(infons, source.options) if isinstance(infons, dict) else {}
+    return source.note(line, str(document.get("id") or "").strip(), text, _mentions(text, parts), cells, kept(cells))
+
+
+@contextmanager
+def _valid() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise InputError("the document is not valid BioC; check its passages, offsets and locations") from None
 
 
 def _laid_out(document: Json) -> tuple[str, list[_Part]]:
@@ -123,6 +104,11 @@ def _labelled(text: str, item: Json, spans: list[Span]) -> list[Mention]:
 
 
 def _mentions(text: str, parts: list[_Part]) -> Iterator[Mention]:
+    with _valid():
+        yield from _joined(text, parts)
+
+
+def _joined(text: str, parts: list[_Part]) -> Iterator[Mention]:
     """A relation that names a concept is one discontinuous mention, of the unnamed annotations that it joins."""
     for part in parts:
         annotations = part.content.get("annotations") or ()

@@ -9,7 +9,7 @@ from typing import get_args
 from ontolink.errors import InputError
 from ontolink.formats import labels
 from ontolink.formats.source import BadNote, Source, stem_of
-from ontolink.formats.standoff import LineError, Lines, labelled_note
+from ontolink.formats.standoff import Lines, labelled_note
 from ontolink.formats.target import WriteOptions, create, free_name
 from ontolink.records import Mention, Note, Status, Subject
 
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Note | BadNote]:
     yield labelled_note(source, [Path(stem_of(source.path) + end) for end in (".ann", ".ann.gz")], _mentions)
 
 
-def _mentions(text: str, lines: Lines) -> list[Mention]:
+def _mentions(text: str, lines: Lines) -> Iterator[Mention]:
     concepts: dict[str, list[tuple[str | None, str | None]]] = defaultdict(list)
     attributes: dict[str, dict[str, str]] = defaultdict(dict)
     for _, line in lines:
@@ -43,20 +43,18 @@ def _mentions(text: str, lines: Lines) -> list[Mention]:
                 attributes[entity]["status"] = _FLAGS[kind.lower()]
         elif name.startswith(("A", "M")):
             attributes[entity][kind.lower()] = value
-    mentions = []
-    for number, line in lines:
+
+    def parse(line: str) -> Iterator[Mention]:
         if match := _ENTITY.fullmatch(line):
             edges = list(map(int, re.split("[ ;]", match[3])))
             spans, found = list(zip(edges[::2], edges[1::2], strict=True)), attributes[match[1]]
             status, subject = found.get("status"), found.get("subject")
-            try:
-                for id, label in concepts.get(match[1], [(None, None)]):
-                    mentions.append(labels.mention_at(text, id, spans, match[4] or "", status, subject, label=label))
-            except InputError as error:
-                raise LineError(number, error) from None
+            for id, label in concepts.get(match[1], [(None, None)]):
+                yield labels.mention_at(text, id, spans, match[4] or "", status, subject, label=label)
         elif not re.match(r"[NAMRE#*]\w*\t", line):
-            raise LineError(number, 'an entity is like "T1<tab>Finding 7 27<tab>words"')
-    return mentions
+            raise InputError('an entity is like "T1<tab>Finding 7 27<tab>words"')
+
+    return labels.by_line(lines, parse)
 
 
 def write(notes: Iterable[Note], folder: Path, options: WriteOptions) -> None:

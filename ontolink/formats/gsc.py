@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ontolink.errors import InputError
 from ontolink.formats import labels
 from ontolink.formats.source import BadNote, Source, stem_of
-from ontolink.formats.standoff import LineError, Lines, labelled_note
+from ontolink.formats.standoff import Lines, labelled_note
 from ontolink.records import Mention, Note
 
 _LINE = re.compile(r"\s*\[?(\d{1,9})::?(\d{1,9})\]?\s+([^\s|]+)[\s|]*(.*)")
@@ -19,14 +19,10 @@ def read(source: Source) -> Iterator[Note | BadNote]:
     yield labelled_note(source, [folder / name for name in names], _mentions)
 
 
-def _mentions(text: str, lines: Lines) -> list[Mention]:
-    mentions = []
-    for number, line in lines:
+def _mentions(text: str, lines: Lines) -> Iterator[Mention]:
+    def annotation(line: str) -> Iterator[Mention]:
         if not (match := _LINE.fullmatch(line)):
-            raise LineError(number, 'an annotation is like "7:27 HP:0002671 words" or "[7::27] HP_0002671 | words"')
-        try:
-            spans = [(int(match[1]), int(match[2]))]
-            mentions.append(labels.mention_at(text, labels.concept_id(match[3]), spans, match[4]))
-        except InputError as error:
-            raise LineError(number, error) from None
-    return mentions
+            raise InputError('an annotation is like "7:27 HP:0002671 words" or "[7::27] HP_0002671 | words"')
+        yield labels.mention_at(text, labels.concept_id(match[3]), [(int(match[1]), int(match[2]))], match[4])
+
+    return labels.by_line(lines, annotation)

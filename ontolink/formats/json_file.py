@@ -1,75 +1,103 @@
-"""JSON, streamed: a list of notes, an object that holds such a list, a BioC collection, or one note after another."""
+"""JSON and JSON Lines, streamed: notes on lines, in a list, in the lists of an object, or one after another."""
 
+import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from ontolink.errors import InputError
-from ontolink.formats import jsonl
-from ontolink.formats.columns import find_columns
-from ontolink.formats.source import MAX_LINE_CHARS, NAME_THE_ENCODING, TOO_LONG, BadNote, Source
+from ontolink.formats.json_records import Records, holds_notes, is_note
+from ontolink.formats.json_stream import JsonStream, Unreadable, parsed
+from ontolink.formats.source import BadNote, ReadOptions, Source
 from ontolink.records import Note
+
+Found = tuple[Any, dict[str, Any] | None]
+"""A value, and the other fields of the object in whose list it is."""
+
+
+def read_lines(source: Source) -> Iterator[Note | BadNote]:
+    """A file with this suffix may still be one JSON list, or have its objects spread over several lines."""
+    return _whole(source) if re.match(r"\s*(\[|\{[ \t]*[\r\n])", source.head) else _lines(source)
 
 
 def read(source: Source) -> Iterator[Note | BadNote]:
-    if _is_lines(source):
-        yield from jsonl.read_lines(source)
-        return
-    for number, record in enumerate(_values(source, _place_of_records(source)), 1):
-        note = jsonl.note_from_record(source, None, number, record)
-        yield source.bad(None, f"record {number}: {note.reason}") if isinstance(note, BadNote) else note
+    """If the first line is an object and another follows, these are JSON Lines."""
+    return _lines(source) if re.match(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", source.head) else _whole(source)
 
 
-def _is_lines(source: Source) -> bool:
-    """Whether there is nothing to read, or the first line is an object and another follows."""
-    return re.match(r"\s*(\Z|\{[^\r\n]*\}[ \t]*[\r\n]\s*\{)", source.head) is not None
+def _lines(source: Source) -> Iterator[Note | BadNote]:
+    records = Records(source)
+    for line, content in enumerate(source.lines(), 1):
+        if not content.isspace():
+            # Files that were joined end to end keep a byte order mark at each seam.
+            yield from _notes(source, records, line, (parsed(content.lstrip("\ufeff")), None))
 
 
-def _place_of_records(source: Source) -> str:
-    """The path of the records: the outermost objects if they are notes, or else their first list of objects."""
-    import ijson
-
-    top = "item" if source.head.lstrip().startswith("[") else ""
-    strings: list[str] = []
-    lists: list[str] = []
-    key = ""
-    with suppress(ijson.JSONError):  # The head may stop in mid-value.
-        for path, event, value in ijson.parse(source.head.encode(errors="replace")):
-            below = f"{top}.{key}".lstrip(".")
-            if (path, event) == (top, "end_map"):
-                break
-            if (path, event) == (top, "map_key"):
-                key = value
-            elif path == below and event in ("string", "number"):
-                strings.append(key)
-            elif (path, event) == (f"{below}.item", "start_map") or (key, event) == ("documents", "start_array"):
-                lists.append(key)
-    is_note = "text" in strings or {"id", "text"} <= find_columns(tuple(strings), source.options).keys()
-    if is_note or not lists or {"passages", "mentions"} & set(lists) or (top and "documents" not in lists):
-        return top
-    return f"{top}.{'documents' if 'documents' in lists else lists[0]}.item".lstrip(".")
-
-
-def _values(source: Source, place: str) -> Iterator[Any]:
-    import ijson
-
-    values = ijson.sendable_list()
-    parser = ijson.items_coro(values, place, multiple_values=True)
-    pending = count = 0
+def _whole(source: Source) -> Iterator[Note | BadNote]:
+    records, number = Records(source), 0
     try:
-        for chunk in source.chunks():
-            pending += len(chunk)
-            if pending > MAX_LINE_CHARS:
-                raise InputError(TOO_LONG)
-            parser.send(chunk.encode())
-            if values:
-                pending, count = 0, count + len(values)
-                yield from values
-                values.clear()
-        parser.close()
-    except ijson.JSONError:
-        yield from values
-        hint = NAME_THE_ENCODING if "\0" in source.head else "JSON allows no NaN, comment or trailing comma"
-        raise InputError(f"not valid JSON, or cut short, after {count + len(values)} records; {hint}") from None
-    yield from values
+        for found in _values(source):
+            for note in _notes(source, records, None, found):
+                number += 1
+                yield source.bad(None, f"record {number}: {note.reason}") if isinstance(note, BadNote) else note
+    except UnicodeError:
+        raise
+    except ValueError:
+        raise InputError(f"not valid JSON, or cut short, after {number} records") from None
+
+
+def _notes(source: Source, records: Records, line: int | None, found: Found) -> Iterator[Note | BadNote]:
+    if isinstance(found[0], Unreadable):
+        source.numbered()  # The notes below keep their numbers when this one is mended.
+        yield source.bad(line, found[0])
+    else:
+        yield from records.notes(line, *found)
+
+
+def _values(source: Source) -> Iterator[Found]:
+    """An outer object is taken apart only if it is large. A small one is easier to judge whole."""
+    stream, head = JsonStream(source.chunks()), source.head.lstrip()
+    if not re.match(r"[\[{]|\Z", head):
+        raise ValueError
+    large = not _ends_within(head)
+    collections = large and re.search(r'"documents"\s*:\s*\[', head) is not None
+    while start := stream.peek():
+        if start == "[":
+            for _ in stream.members("]"):
+                apart = collections and stream.peek() == "{"
+                yield from _taken_apart(stream, source.options) if apart else [(stream.value(), None)]
+        else:
+            yield from _taken_apart(stream, source.options) if large and start == "{" else [(stream.value(), None)]
+
+
+def _ends_within(head: str) -> bool:
+    try:
+        json.JSONDecoder(strict=False).raw_decode(head)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _taken_apart(stream: JsonStream, options: ReadOptions) -> Iterator[Found]:
+    """The members of each list of notes in an object, or if it has none, the object."""
+    fields: dict[str, Any] = {}
+    any_notes = False
+    for _ in stream.members("}"):
+        key = stream.key()
+        if stream.peek() != "[":
+            fields[key] = stream.value()
+            continue
+        items: list[Any] = []
+        may_be_notes, are_notes = holds_notes(fields | {key: items}, options), False
+        for _ in stream.members("]"):
+            items.append(stream.value())
+            are_notes = are_notes or (may_be_notes and is_note(items[-1], options))
+            if are_notes:
+                yield from ((item, fields) for item in items)
+                items.clear()
+        fields[key] = items
+        any_notes |= are_notes
+    faults = [value for value in fields.values() if isinstance(value, Unreadable)]
+    faults += [v for each in fields.values() if isinstance(each, list) for v in each if isinstance(v, Unreadable)]
+    if faults or not any_notes or not holds_notes(fields, options):
+        yield faults[0] if faults else fields, None

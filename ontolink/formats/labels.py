@@ -1,14 +1,32 @@
 """Checks on the mentions that come with a note: gold labels, given spans and earlier results."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, get_args
 
 from ontolink.errors import InputError
 from ontolink.records import Mention, Span, Status, Subject, text_at
 
 EMPTY = {"", "-", "-1", "na", "n/a", "none", "null", "nan"}
+DETAILS = ("section", "onset", "severity", "side")
 _IRI = re.compile(r"(?:https?://\S+/obo/)?([A-Za-z]+)_(\d+)|https?://snomed\.info/id/(\d+)")
+
+
+class LineError(InputError):
+    """A fault in labels that are on a line of their own, or in another file than their note."""
+
+    def __init__(self, line: int, reason: object, file: str | None = None) -> None:
+        super().__init__(str(reason))
+        self.line, self.file = line, file
+
+
+def by_line(lines: Iterable[tuple[int, Any]], parse: Callable[[Any], Iterable[Mention]]) -> Iterator[Mention]:
+    """The mentions that `parse` finds in each numbered line. A fault names the line."""
+    for number, line in lines:
+        try:
+            yield from parse(line)
+        except InputError as error:
+            raise LineError(number, error) from None
 
 
 def concept_id(value: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TextIO
 
 from ontolink.errors import InputError
@@ -39,18 +40,14 @@ def _note(source: Source, block: list[tuple[int, str]], size: int) -> Note | Bad
         passages[0][1].strip(),
         " ".join(match[3] for place, match in enumerate(passages) if match[3] or not place),
     )
-    mentions: list[Mention] = []
+    annotations = []
     for number, line in block:
         passage, cells = _PASSAGE.match(line), line.split("\t")
         if (passage[1] if passage else cells[0]).strip() != id or not (passage or len(cells) > 2):
             return source.bad(number, "the line is no passage or annotation of the record above it")
-        if passage or not cells[1].strip().isdecimal():  # The latter is a relation.
-            continue
-        try:
-            mentions += _mentions(text, cells)
-        except InputError as error:
-            return source.bad(number, error)
-    return source.note(block[0][0], id, text, mentions)
+        if not passage and cells[1].strip().isdecimal():  # Otherwise it is a relation.
+            annotations.append((number, cells))
+    return source.note(block[0][0], id, text, labels.by_line(annotations, partial(_mentions, text)))
 
 
 def _mentions(text: str, cells: list[str]) -> list[Mention]:

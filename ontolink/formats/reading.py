@@ -1,17 +1,21 @@
-"""Finding the files to read, telling their formats, and reading notes and gold from them."""
+"""The table of input formats, telling a file's format, and reading notes and gold."""
 
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
-from itertools import pairwise
 from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
 
 from ontolink.errors import InputError
+from ontolink.formats import tables
 from ontolink.formats.columns import find_columns
+from ontolink.formats.dates import DateOrder
+from ontolink.formats.folders import File, Finder, is_gsc, warn_of_results
 from ontolink.formats.labels import mention_at
+from ontolink.formats.results import is_results
 from ontolink.formats.source import (
     NAME_THE_ENCODING,
     STDIN,
@@ -23,76 +27,118 @@ from ontolink.formats.source import (
     suffix_of,
 )
 from ontolink.records import Note
+from ontolink.tabular import SEPARATORS
 
 Paths = str | Path | Iterable[str | Path]
 
-# A format's reader, imported when used, and its suffixes.
+
+class Reader(NamedTuple):
+    """`function` is imported when used, and takes a `Source`. It gives the file's one note, its notes or its tables."""
+
+    function: str
+    suffixes: tuple[str, ...] = ()
+    gives: Literal["note", "notes", "tables"] = "notes"
+
+
 READERS = {
-    "jsonl": ("jsonl.read", ".jsonl .ndjson"),
-    "json": ("json_file.read", ".json"),
-    "text": ("text.read", ".txt .text .md .note"),
-    "csv": ("tables.read_delimited", ".csv .psv"),
-    "tsv": ("tables.read_delimited", ".tsv .tab"),
-    "excel": ("excel.read", ".xlsx .xlsm"),
-    "parquet": ("parquet.read", ".parquet .pq"),
-    "pubtator": ("pubtator.read", ".pubtator"),
-    "bioc": ("bioc.read_xml", ".xml .bioc"),
-    "bioc-json": ("json_file.read", ""),
-    "brat": ("brat.read", ""),
-    "gsc": ("gsc.read", ""),
-    "biocreative": ("tables.read_delimited", ""),
-    "snomed-challenge": ("tables.read_delimited", ""),
-    "phrases": ("tables.read_phrases", ""),
+    "jsonl": Reader("json_file.read_lines", (".jsonl", ".ndjson")),
+    "json": Reader("json_file.read", (".json",)),
+    "text": Reader("text.read", (".txt", ".text", ".md", ".note", ".html", ".htm"), "note"),
+    "docx": Reader("word.read", (".docx",), "note"),
+    "pdf": Reader("pdf.read", (".pdf",), "note"),
+    "csv": Reader("delimited.tables", (".csv", ".psv"), "tables"),
+    "tsv": Reader("delimited.tables", (".tsv", ".tab"), "tables"),
+    "excel": Reader("excel.tables", (".xlsx", ".xlsm"), "tables"),
+    "parquet": Reader("parquet.tables", (".parquet", ".pq"), "tables"),
+    "pubtator": Reader("pubtator.read", (".pubtator",)),
+    "bioc": Reader("bioc_xml.read", (".xml", ".bioc")),
+    "bioc-json": Reader("json_file.read"),
+    "brat": Reader("brat.read", gives="note"),
+    "gsc": Reader("gsc.read", gives="note"),
+    "biocreative": Reader("delimited.tables", gives="tables"),
+    "snomed-challenge": Reader("delimited.tables", gives="tables"),
+    "phrases": Reader("text.read"),  # or the reader of the table that the suffix names
 }
 INPUT_FORMATS = tuple(READERS)
-_BY_SUFFIX = {suffix: name for name, (_, suffixes) in READERS.items() for suffix in suffixes.split()}
-_NO_NOTES = re.compile(r"(?i)[.~].*|__MACOSX|thumbs\.db|desktop\.ini|.*\.(ann|ann\.gz|conf|dtd|key|duckdb(\..*)?)")
-_OTHER_KINDS = {".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".zip", ".tar", ".tgz"}
-_NOT_READ = "ontolink does not read this kind of file; save it as .txt, .csv or .xlsx, or name its format"
+_BY_SUFFIX = {suffix: name for name, reader in READERS.items() for suffix in reader.suffixes}
+_OTHER_KINDS = {".xls", ".xlsb", ".ods", ".numbers", ".doc", ".odt", ".rtf", ".pages", ".zip", ".tar", ".tgz"}
+_NOT_READ = "ontolink does not read this kind of file; save it as .txt, .docx, .pdf, .csv or .xlsx, or name its format"
+_LINKED_AGAIN = "these are results, and their text is linked afresh; `ontolink export` keeps the findings as edited"
 
 
 def read_notes(
     paths: Paths,
     *,
+    format: str | None = None,
+    labels: bool | None = None,
+    skip: Iterable[str | Path] = (),
+    patient_folders: bool = False,
     id_column: str | None = None,
     text_column: str | None = None,
-    format: str | None = None,
+    patient_column: str | None = None,
+    date_column: str | None = None,
+    date_order: DateOrder | None = None,
+    keep_columns: Iterable[str] = (),
     encoding: str | None = None,
     sheet: str | None = None,
-    skip: Iterable[str | Path] = (),
 ) -> Iterator[Note | BadNote]:
     """Stream the notes of files, folders and standard input ("-"), in order.
 
-    A missing path raises InputError at once, and a named file that cannot be read at all raises it when its turn
-    comes. Every other fault is a BadNote. `skip` names what to pass over inside folders, such as the run's output.
+    A missing path raises InputError at once, and a named file of several notes that cannot be read at all raises it
+    when its turn comes. Every other fault is a BadNote. What is passed over, or may be misread, gives an InputWarning.
+
+    Args:
+        labels: Whether to read the mentions that the files mark. With True, a fault in them makes a bad note. With
+            None, the note comes without them and a warning says so.
+        skip: What to pass over inside folders, such as the run's output.
+        patient_folders: Whether each folder inside a named one holds one patient's notes.
+        date_order: "dmy" or "mdy", for dates such as 01/02/2024.
+        keep_columns: Columns to carry along in `Note.columns`.
     """
-    return _read(paths, format, ReadOptions(id_column, text_column, encoding, sheet), skip)
+    options = ReadOptions(
+        *(id_column, text_column, encoding, sheet, patient_column, date_column, date_order, _names(keep_columns)),
+        labels="optional" if labels is None else "given" if labels else "unused",
+    )
+    return _read(paths, format, options, skip, patient_folders)
 
 
 def read_gold(
     paths: Paths,
     *,
+    format: str | None = None,
+    patient_folders: bool = False,
     id_column: str | None = None,
     text_column: str | None = None,
-    format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    keep_columns: Iterable[str] = (),
+    **about: Any,
 ) -> list[Note]:
     """Labelled notes or predictions. Any bad note raises InputError, and a note without its text has the text "".
 
-    Records with one ID are one note, so that the text may be in one file and the labels in another.
+    Records with one ID are one note, so that the text may be in one file and the labels in another. The options are
+    those of `read_notes`.
     """
+    options = ReadOptions(
+        id_column, text_column, encoding, sheet, keep_columns=_names(keep_columns), labels="gold", **about
+    )
     notes: dict[str, Note] = {}
-    for note in _read(paths, format, ReadOptions(id_column, text_column, encoding, sheet, labels_only=True), ()):
+    for note in _read(paths, format, options, (), patient_folders):
         if isinstance(note, BadNote):
             raise InputError(str(note))
         notes[note.id] = _merged(notes[note.id], note) if note.id in notes else note
     return list(notes.values())
 
 
+def _names(columns: Iterable[str]) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(columns)
+
+
 def _merged(first: Note, second: Note) -> Note:
     if first.text and second.text and first.text != second.text:
         raise InputError(f"two different notes have the ID {first.id!r}; give each its own")
+    if first.patient_id and second.patient_id and first.patient_id != second.patient_id:
+        raise InputError(f"two patients have a note with the ID {first.id!r}; give each note its own")
     text, known = first.text or second.text, set(first.mentions)
     mentions = [*first.mentions, *(mention for mention in second.mentions if mention not in known)]
     if first.text != second.text:
@@ -111,12 +157,14 @@ def _merged(first: Note, second: Note) -> Note:
 
 
 def _read(
-    paths: Paths, format: str | None, options: ReadOptions, skip: Iterable[str | Path]
+    paths: Paths, format: str | None, options: ReadOptions, skip: Iterable[str | Path], patient_folders: bool
 ) -> Iterator[Note | BadNote]:
     named = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     format = format and format.lower()
     if format and format not in READERS:
         raise InputError(f"{format!r} is not an input format; choose from {', '.join(READERS)}")
+    if options.date_order not in (None, *get_args(DateOrder)):
+        raise InputError(f"{options.date_order!r} is not an order of dates; choose dmy or mdy")
     try:
         "".encode(options.encoding or "utf-8")
     except LookupError:
@@ -124,81 +172,74 @@ def _read(
     for path in named:
         if path != STDIN and not os.path.exists(path):
             raise InputError(f"{path}: no such file or folder")
-    skipped = {Path(path).resolve() for path in skip}
-    return (note for path in named for note in _read_path(path, format, options, skipped))
+    options = replace(options, phrases=format == "phrases")
+    finder = Finder({Path(path).resolve() for path in skip}, patient_folders, with_results=options.labels == "gold")
+    return (note for path in named for note in _read_path(path, finder, format, options))
 
 
-def _read_path(path: Path, format: str | None, options: ReadOptions, skip: set[Path]) -> Iterator[Note | BadNote]:
-    if path == STDIN or not path.is_dir():
-        if suffix_of(path) == ".ann":
-            path = path.with_name(path.name.replace(".ann", ".txt"))
-        yield from _read_file(path, "stdin" if path == STDIN else stem_of(Path(path.name)), format, options, named=True)
-        return
-    root = path / "Text" if _is_gsc(path) else path
+def _read_path(path: Path, finder: Finder, format: str | None, options: ReadOptions) -> Iterator[Note | BadNote]:
     empty = True
-    for file in _walk(root, skip, ()):
-        empty = False
-        yield from _read_file(file, stem_of(file.relative_to(root)), format, options, named=False)
-    if empty:
+    for file in finder.files(path):
+        empty &= not (yield from _read_file(file, format, options))
+    if empty and path != STDIN and path.is_dir():
         raise InputError(f"{path}: the folder holds no notes")
 
 
-def _is_gsc(folder: Path) -> bool:
-    return (folder / "Text").is_dir() and (folder / "Annotations").is_dir()
-
-
-def _walk(folder: Path, skip: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
-    real = folder.resolve()
-    if real in above:
-        return
+def _read_file(file: File, format: str | None, options: ReadOptions) -> Generator[Note | BadNote, None, bool]:
+    """The notes of a file. Returns False if it was passed over."""
+    reader, started = None, False
     try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
-    for name in names:
-        path = folder / name
-        if _NO_NOTES.fullmatch(name) or real / name in skip or (name == "Annotations" and _is_gsc(folder)):
-            continue
-        if path.is_dir():
-            yield from _walk(path, skip, (*above, real))
-        elif path.is_file() or not path.exists():
-            yield path
-
-
-def _read_file(path: Path, id: str, format: str | None, options: ReadOptions, named: bool) -> Iterator[Note | BadNote]:
-    started = False
-    try:
-        with open_source(path, options, id) as source:
-            module, function = READERS[format or _format_of(source, named)][0].split(".")
-            for note in getattr(import_module(f"ontolink.formats.{module}"), function)(source):
+        with open_source(file.path, options, file.id, file.patient) as source:
+            if options.labels != "gold" and not file.named and is_results(source):
+                warn_of_results(file.path)
+                return False
+            if options.labels == "unused" and file.named and is_results(source):
+                source.warn(None, _LINKED_AGAIN)
+            reader = READERS[_phrase_format(source) if options.phrases else format or _format_of(source, file.named)]
+            for note in _notes(source, reader):
                 started = True
                 yield note
-        return
+        return True
     except InputError as error:
         reason = str(error)
     except UnicodeError:
-        reason = f"the file holds bytes that are not valid text; {NAME_THE_ENCODING}"
+        reader = reader or READERS["text"]
+        reason = f"the file is not plain text, or holds bytes that are not valid text; {NAME_THE_ENCODING}"
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or "the file is damaged or cut short"
-    name = "standard input" if path == STDIN else str(path)
-    if named and not started:
+    name = "standard input" if file.path == STDIN else str(file.path)
+    if file.named and not started and not (reader and reader.gives == "note"):
         raise InputError(f"{name}: {reason}")
     yield BadNote(name, None, reason + ("; the rest of the file was not read" if started else ""))
+    return True
+
+
+def _notes(source: Source, reader: Reader) -> Iterator[Note | BadNote]:
+    module, function = reader.function.split(".")
+    given = getattr(import_module(f"ontolink.formats.{module}"), function)(source)
+    return (note for table in given for note in tables.notes(source, table)) if reader.gives == "tables" else given
+
+
+def _phrase_format(source: Source) -> str:
+    format = _BY_SUFFIX.get(suffix_of(source.path), "text")
+    return format if READERS[format].gives == "tables" else "csv" if source.options.text_column else "phrases"
 
 
 def _format_of(source: Source, named: bool) -> str:
     """By suffix, and for plain text and unknown suffixes, by what lies beside the file and how it starts."""
     path, suffix = source.path, suffix_of(source.path)
     format = _BY_SUFFIX.get(suffix)
-    if format not in (None, "text"):
+    if format not in (None, "text") or suffix in (".html", ".htm"):
         return str(format)
     if suffix in _OTHER_KINDS or (suffix and not format and not named):
         raise InputError(_NOT_READ)
     if path != STDIN:
-        if path.parent.name == "Text" and _is_gsc(path.parent.parent):
+        if path.parent.name == "Text" and is_gsc(path.parent.parent):
             return "gsc"
         if any(os.path.exists(stem_of(path) + end) for end in (".ann", ".ann.gz")):
             return "brat"
+    if source.stream.peek(5).startswith(b"%PDF-"):
+        return "pdf"
     head = source.head.lstrip()
     if re.match(r"[^|\r\n]+\|t\|", head):
         return "pubtator"
@@ -208,14 +249,22 @@ def _format_of(source: Source, named: bool) -> str:
         return "bioc"
     if source.options.text_column and not format:
         return "csv"
-    return "csv" if _starts_like_table(head, source.options) else "text"
+    return "csv" if _starts_like_table(source) else "text"
 
 
-def _starts_like_table(head: str, options: ReadOptions) -> bool:
-    """Whether a line near the top names an ID column and a text column, and the next has such cells too."""
-    lines = [line[:1000] for line in head.splitlines()[:10] if line.strip()]
-    return any(
-        separator in below and {"id", "text"} <= find_columns(tuple(line.split(separator)), options).keys()
-        for line, below in pairwise(lines)
-        for separator in "\t,;|"
-    )
+def _starts_like_table(source: Source) -> bool:
+    """Whether the first line names an ID column and a text column, and the next has such cells too.
+
+    A table further down is part of the note, but if it has several rows they may be several patients'.
+    """
+    lines = [(n, line[:1000]) for n, line in enumerate(source.head[:10_000].splitlines()[:10], 1) if line.strip()]
+    needed = {"text"} if source.options.text_column else {"id", "text"}
+    for place, (number, line) in enumerate(lines):
+        for separator in (separator for separator in SEPARATORS if separator in line):
+            if needed <= find_columns(tuple(line.split(separator)), source.options).keys():
+                rows = [separator in below for _, below in lines[place + 1 : place + 3]]
+                if place == 0 and rows[:1] == [True]:
+                    return True
+                if rows == [True, True]:
+                    source.warn(number, "the file is one note; if it is a table of notes, pass --input-format csv")
+    return False

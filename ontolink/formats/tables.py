@@ -1,47 +1,47 @@
 """Notes, labels and phrases from the rows of a table."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
 from ontolink.errors import InputError
-from ontolink.formats import delimited, labels, text
+from ontolink.formats import json_records, labels, text
 from ontolink.formats.cells import as_written
-from ontolink.formats.columns import check_columns
-from ontolink.formats.header import SEARCHED_ROWS, Row, find_header
-from ontolink.formats.source import NAME_THE_ENCODING, BadNote, Source, suffix_of
+from ontolink.formats.columns import UnreadText, check_columns, find_columns, is_patients_id, kept
+from ontolink.formats.source import NAME_THE_ENCODING, WAS_ROUNDED, BadNote, Source, suffix_of
 from ontolink.records import Mention, Note
+from ontolink.tabular import CUT_TEXT, ROUNDED, SEARCHED_ROWS, Header, Row, Table
 
 Record = tuple[int, dict[str, str]]
 """A line number, and the row's cells by their role."""
 
-EXCEL_SUFFIXES, PARQUET_SUFFIXES = (".xlsx", ".xlsm"), (".parquet", ".pq")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _SHEET_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NULL!", "#NUM!", "#ERROR!"}
 _TOTAL = re.compile(r"(?i)\s*(grand )?totals?:?\s*")
 _SPANS = re.compile(r"\[*\s*(?:\d{1,9}\s*[-,:]\s*\d{1,9}(?:[\s,;\[\]]+|$))*\]*")
 
 
-def read_delimited(source: Source) -> Iterator[Note | BadNote]:
-    return notes(source, delimited.rows(source))
-
-
-def notes(
-    source: Source, rows: Iterable[Row | BadNote], guarded: bool = True, ragged: bool = False
-) -> Iterator[Note | BadNote]:
-    """A row is a note, or in a table of labels, a mention: there, neighbouring rows with one ID are one note.
-
-    In a `guarded` table of labels, an apostrophe that keeps a cell from being a formula is not part of the cell.
-    """
-    for _, group in groupby(_records(source, rows, "text", ragged), _Grouper()):
+def notes(source: Source, table: Table) -> Iterator[Note | BadNote]:
+    """A row is a note or a phrase, or in a table of labels, a mention: there, neighbours with one ID are one note."""
+    source.sheet = table.sheet
+    header, rows = _header(source, table)
+    if header is None:
+        return
+    records = _records(source, header, rows, ragged=table.sheet is not None)
+    if source.options.phrases:
+        yield from (each if isinstance(each, BadNote) else _phrase(source, *each) for each in records)
+        return
+    # An apostrophe that keeps a cell of results from being a formula is not part of the cell.
+    guarded = "concept" in header.columns and table.sheet is None and suffix_of(source.path) not in (".parquet", ".pq")
+    for _, group in groupby(records, _Grouper()):
         first, *others = group
         if isinstance(first, BadNote):
             yield first
             continue
-        records = [record for record in (first, *others) if not isinstance(record, BadNote)]
-        if guarded and "concept" in first[1]:
-            records = [(n, {role: as_written(cell) for role, cell in row.items()}) for n, row in records]
-        yield _note(source, records, records[0][1].get("id", source.numbered(next(source.count))).strip())
+        own = [record for record in (first, *others) if not isinstance(record, BadNote)]
+        if guarded:
+            own = [(line, {role: as_written(cell) for role, cell in row.items()}) for line, row in own]
+        yield _note(source, own, header)
 
 
 class _Grouper:
@@ -59,92 +59,109 @@ class _Grouper:
         return self.key
 
 
-def _records(
-    source: Source, rows: Iterable[Row | BadNote], kind: str, ragged: bool = False
-) -> Iterator[Record | BadNote]:
-    """The rows below the header. A sheet is `ragged`: a row of another width is no sign of a fault there."""
-    rows = iter(rows)
+def _header(source: Source, table: Table) -> tuple[Header | None, Iterator[Row]]:
+    """The header, which only an empty table may lack, and the rows that are not empty."""
+    options, rows = source.options, (row for row in table.rows if not row.is_empty)
+    if table.header:
+        check_columns(table.header.names, table.header.columns, options)
+        return table.header, rows
     top = list(islice(rows, SEARCHED_ROWS))
-    cells = [["?"] if isinstance(row, BadNote) else row[1] for row in top]
-    if not any(cell.strip() for row in cells for cell in row):
-        return
-    header = find_header(cells, source.options, kind)
-    if header is not None:
-        check_columns(header.names, header.columns, source.options)
-        columns, names, top = header.columns, header.names, top[header.place + 1 :]
-    elif kind == "phrase" and not source.options.text_column and not any("".join(row[1:]).strip() for row in cells):
-        columns, names = {"text": 0}, ("",)
-    else:
-        raise InputError(_no_header(source, cells))
-    for row in chain(top, rows):
-        if isinstance(row, BadNote):
-            yield row
+    if not top:
+        return None, rows
+    if options.phrases and not options.text_column and not any("".join(row.cells[1:]).strip() for row in top):
+        return Header(0, ("",), {"text": 0}), chain(top, rows)
+    # The first rows may be notes, so no message can quote them.
+    if wanted := options.text_column:
+        garbled = not "".join(top[0].cells).isprintable() and not wanted.isascii()
+        raise InputError(f"no column is named {wanted!r}; check --text-column" + f"; {NAME_THE_ENCODING}" * garbled)
+    raise InputError(
+        'found no header with a text column, such as "text" or "note"; add one, or name it with --text-column'
+    )
+
+
+def _records(source: Source, header: Header, rows: Iterable[Row], ragged: bool) -> Iterator[Record | BadNote]:
+    """The rows below the header. A sheet is `ragged`: a row of another width is no sign of a fault there."""
+    names, columns = header.names, header.columns
+    padded = (*names, *[""] * (20 * ragged))
+    unread = UnreadText(source, padded, columns)
+    for row in rows:
+        line, cells = row.line, row.cells
+        if line <= header.line:
+            if line < header.line and not cells[0].startswith("sep="):
+                source.warn(line, "passed over as a title above the header")
             continue
-        line, found = row
-        if not any(cell.strip() for cell in found) or tuple(cell.strip() for cell in found) == names:
+        if row.fault:
+            yield source.bad(line, row.fault)
             continue
-        cells_by_role = {role: found[place] if place < len(found) else "" for role, place in columns.items()}
-        if not cells_by_role.get("text") and _TOTAL.fullmatch(next(cell for cell in found if cell.strip())):
+        if cells[0].strip() in names and sorted(map(str.strip, cells)) == sorted(names):  # Tables joined end to end.
+            if len(names) > 1:
+                names = tuple(map(str.strip, cells))
+                columns = find_columns(names, source.options)
+                unread = UnreadText(source, names, columns)
             continue
-        short = len(found) <= max(columns.get("id", 0), columns.get("text", 0))
-        if not ragged and (short or "".join(found[len(names) :]).strip()):
-            reason = f"the row has {len(found)} cells and the header {len(names)}"
+        by_role = {role: cells[place] if place < len(cells) else "" for role, place in columns.items()}
+        if _TOTAL.fullmatch(next(filter(str.strip, cells))) and not any(map(str.isalpha, by_role.get("text", ""))):
+            continue
+        short = len(cells) <= max(columns.get("id", 0), columns.get("text", 0))
+        if not ragged and (short or "".join(cells[len(names) :]).strip()):
+            reason = f"the row has {len(cells)} cells and the header {len(names)}"
             yield source.bad(line, f"{reason}; a cell that holds the separator or a line break needs quotes")
+            continue
+        after = columns.get("text", len(cells)) + 1
+        if row.doubt or (after < min(len(cells), len(padded)) and not padded[after] and cells[after].strip()):
+            source.warn(line, row.doubt or CUT_TEXT)
         else:
-            yield line, cells_by_role
+            unread.check(cells)
+        yield line, by_role
 
 
-def _no_header(source: Source, cells: list[list[str]]) -> str:
-    """The first rows may be notes, so the message cannot quote them."""
-    wanted = source.options.text_column
-    if wanted:
-        garbled = not "".join(chain(*cells)).isprintable() and not wanted.isascii()
-        return f"no column is named {wanted!r}; check --text-column" + (f"; {NAME_THE_ENCODING}" if garbled else "")
-    return 'found no header with a text column, such as "text" or "note"; add one, or name it with --text-column'
+def _phrase(source: Source, line: int, row: dict[str, str]) -> Note | BadNote:
+    id = row.get("id", source.numbered()).strip()
+    return text.phrase_note(source, line, id, row.get("text", ""), labels.concept_id(row.get("concept", "")), row)
 
 
-def _note(source: Source, records: list[Record], id: str) -> Note | BadNote:
+def _note(source: Source, records: list[Record], header: Header) -> Note | BadNote:
+    line, first = records[0]
+    id = first.get("id", source.numbered()).strip()
     body = next((row["text"] for _, row in records if row.get("text")), "")
     if body in _SHEET_ERRORS:
-        return source.bad(records[0][0], "the text's cell holds a spreadsheet error")
-    if (
-        not body
-        and not source.options.labels_only
-        and any(row.get("mention") or row.get("spans") for _, row in records)
-    ):
-        return source.bad(records[0][0], "the note has mentions and no text; results hold it only with --keep-text")
-    mentions: list[Mention] = []
-    for number, row in records:
-        if any(_ROUNDED.fullmatch(row.get(role, "").strip()) for role in ("id", "concept")):
-            return source.bad(
-                number, "a spreadsheet has rounded a long ID; format that column as text and fill it again"
-            )
-        try:
-            mentions += _mentions(source, row, body or None)
-        except InputError as error:
-            return source.bad(number, error)
-    return source.note(records[0][0], id, body, mentions)
+        return source.bad(line, "the text's cell holds a spreadsheet error")
+    if not body and source.options.labels != "gold" and any(r.get("mention") or r.get("spans") for _, r in records):
+        return source.bad(line, "the note has mentions and no text; results hold it only with --keep-text")
+    if ROUNDED.fullmatch(id):
+        return source.bad(line, WAS_ROUNDED)
+    if is_patients_id(header.columns, source.options):
+        id = source.of_patient(id, body)
+    mentions = labels.by_line(records, lambda row: _mentions(source, row, body or None))
+    return source.note(line, id, body, mentions, first, kept(first))
 
 
 def _has_offsets(row: dict[str, str]) -> bool:
-    """Columns named start and end may as well hold dates."""
-    return all(re.fullmatch(r"\s*\d{1,7}(\.0)?\s*", row.get(role, "")) for role in ("start", "end"))
+    """Columns named start and end may as well hold dates, or times such as 0900."""
+    return all(re.fullmatch(r"\s*(0|[1-9]\d{0,6})(\.0)?\s*", row.get(role, "")) for role in ("start", "end"))
 
 
-def _mentions(source: Source, row: dict[str, str], body: str | None) -> list[Mention]:
-    written = row.get("spans", "").strip()
+def _mentions(source: Source, row: dict[str, str], body: str | None) -> Iterable[Mention]:
+    if row.get("mentions", "").startswith("[{"):
+        try:
+            return json_records.mentions_of(json.loads(row["mentions"]), body)
+        except (ValueError, RecursionError):
+            raise InputError("the mentions are not valid JSON") from None
+    if ROUNDED.fullmatch(row.get("concept", "").strip()):
+        raise InputError(WAS_ROUNDED)
+    gold, written = source.options.labels == "gold", row.get("spans", "").strip()
     if written.lower() not in labels.EMPTY:
         if not _SPANS.fullmatch(written):
             raise InputError('the spans are not like "6-8,20-33"; a spreadsheet may have made a date of them')
         edges = [int(edge) for edge in re.findall(r"\d+", written)]
     elif _has_offsets(row):
         edges = [int(float(row["start"])), int(float(row["end"]))]
-    elif "concept" in row and source.options.labels_only and row.get("start", "").strip().lower() not in labels.EMPTY:
+    elif "concept" in row and gold and row.get("start", "").strip().lower() not in labels.EMPTY:
         raise InputError("start and end are not both whole numbers")
     else:
         edges = []
     concepts = labels.concept_ids(row.get("concept", ""))
-    if not edges and (concepts == [None] or not source.options.labels_only):
+    if not edges and (concepts == [None] or not gold):
         return []
     if "concept" not in row:
         row = {"mention": row.get("mention", "")}
@@ -157,34 +174,9 @@ def _mentions(source: Source, row: dict[str, str], body: str | None) -> list[Men
     except ValueError:
         raise InputError("the score is not a number") from None
     spans, status = list(zip(edges[::2], edges[1::2], strict=True)), "absent" if negated else row.get("status")
-    quoted, subject, label = row.get("mention", ""), row.get("subject"), row.get("label") or None
-    return [labels.mention_at(body, id, spans, quoted, status, subject, label=label, score=score) for id in concepts]
-
-
-def read_phrases(source: Source) -> Iterator[Note | BadNote]:
-    """A phrase on each line of a text file, or in each cell of a table's column."""
-    suffix = suffix_of(source.path)
-    if suffix in EXCEL_SUFFIXES:
-        from ontolink.formats.excel import sheets
-
-        yield from _phrases(
-            source, chain.from_iterable(_records(source, s, "phrase", ragged=True) for s in sheets(source, "phrase"))
-        )
-    elif suffix in PARQUET_SUFFIXES:
-        from ontolink.formats.parquet import rows
-
-        yield from _phrases(source, _records(source, rows(source, "phrase"), "phrase"))
-    elif suffix in (".csv", ".tsv", ".tab", ".psv") or source.options.text_column:
-        yield from _phrases(source, _records(source, delimited.rows(source, "phrase"), "phrase"))
-    else:
-        yield from text.read_phrases(source)
-
-
-def _phrases(source: Source, records: Iterable[Record | BadNote]) -> Iterator[Note | BadNote]:
-    for number, record in enumerate(records, 1):
-        if isinstance(record, BadNote):
-            yield record
-        else:
-            line, row = record
-            id, concept = row.get("id", source.numbered(number)).strip(), labels.concept_id(row.get("concept", ""))
-            yield text.phrase_note(source, line, id, row.get("text", ""), concept)
+    fields = {name: row.get(name, "").strip() or None for name in ("label", *labels.DETAILS)}
+    past = row.get("past", "").strip().lower() in ("true", "yes", "1")
+    quoted, subject = row.get("mention", ""), row.get("subject")
+    return [
+        labels.mention_at(body, id, spans, quoted, status, subject, score=score, past=past, **fields) for id in concepts
+    ]

@@ -1,17 +1,37 @@
+import warnings
+
 import pytest
 
+from ontolink.errors import InputWarning
 from ontolink.formats import BadNote, read_notes
 from ontolink.records import Mention, Note, text_at
 
 
 @pytest.fixture
-def read(tmp_path):
+def warned():
+    """Gives the warnings about input so far, a line each."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield lambda: "\n".join(str(each.message) for each in caught if each.category is InputWarning)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.fixture
+def read(save, warned):
     """Saves content under a name and reads it: (id, text) for a note, (line, reason) for a bad one."""
 
     def read(name, content, **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return [(n.line, n.reason) if isinstance(n, BadNote) else (n.id, n.text) for n in read_notes(path, **options)]
+        notes = read_notes(save(name, content), **options)
+        return [(n.line, n.reason) if isinstance(n, BadNote) else (n.id, n.text) for n in notes]
 
     return read
 

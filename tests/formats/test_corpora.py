@@ -76,4 +76,5 @@ def test_xml_entities_bring_in_no_file(tmp_path):
     (tmp_path / "other").write_text("SECRET")
     xml = f"""<!DOCTYPE collection [<!ENTITY x SYSTEM "{(tmp_path / "other").as_uri()}">]><collection><document>
         <id>1</id><passage><offset>0</offset><text>a&x;</text></passage></document></collection>"""
-    assert gold(tmp_path, {"a.xml": xml}, "a.xml") == [("1", "a", [])]
+    with pytest.raises(InputError, match="not valid XML on line 2"):
+        gold(tmp_path, {"a.xml": xml}, "a.xml")

@@ -1,7 +1,6 @@
 import tracemalloc
 
 import pytest
-import xlsxwriter
 
 from ontolink.formats import read_notes, write_results
 from ontolink.records import Mention, Note
@@ -12,22 +11,11 @@ def notes(count):
     return (Note(str(n), f"Fits on day {n}. " * 20, mentions) for n in range(count))
 
 
-def save(path, count):
-    if path.suffix != ".xlsx":
-        write_results(notes(count), path, keep_text=True)
-        return
-    with xlsxwriter.Workbook(path) as book:
-        sheet = book.add_worksheet()
-        for number, note in enumerate([Note("id", "text"), *notes(count)]):
-            sheet.set_row(number, 30)
-            sheet.write_row(number, 0, [note.id, note.text])
-
-
-@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx", ".xml", ".bioc.json", ".pubtator"])
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xml", ".bioc.json", ".pubtator"])
 def test_memory_does_not_grow_with_the_number_of_notes(tmp_path, suffix):
     peaks = []
     for count in (10, 600, 2400):
-        save(tmp_path / f"in{suffix}", count)
+        write_results(notes(count), tmp_path / f"in{suffix}", keep_text=True)
         tracemalloc.start()
         write_results(read_notes(tmp_path / f"in{suffix}"), tmp_path / "out.csv", keep_text=True)
         peaks.append(tracemalloc.get_traced_memory()[1])

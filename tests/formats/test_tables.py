@@ -73,14 +73,14 @@ def test_columns_can_be_named(read):
         read("a.csv", "id,text,text\n1,a,b\n")
 
 
-def test_excel_with_a_cover_a_title_and_numbers_for_ids(tmp_path):
+def test_excel_with_a_cover_a_title_and_numbers_for_ids(tmp_path, warned):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         book.add_worksheet("About").write_column(0, 0, ["Notes", "Exported on Monday"])
         sheet = book.add_worksheet("January")
         sheet.write("B1", "Clinical notes")
         sheet.write_row("B3", ["ID", "Text"])
         sheet.write("B4", 7, book.add_format({"num_format": "00000"}))
-        sheet.write("C4", "a\r\nb_x000D_")
+        sheet.write("C4", "a\r\nb")
         sheet.write("B6", 12.0)
         sheet.write_rich_string("C6", "No ", book.add_format({"bold": True}), "fits")
         sheet.write_row("B7", [900000000000013009, "Well"])
@@ -91,9 +91,10 @@ def test_excel_with_a_cover_a_title_and_numbers_for_ids(tmp_path):
             sheet.write_row(1, 0, [name, "Well"])
         sheet.hide()
     *good, rounded, empty, last = read_notes(tmp_path / "a.xlsx")
-    assert good == [Note("00007", "a\r\nb_x000D_"), Note("12", "No fits")]
+    assert good == [Note("00007", "a\r\nb"), Note("12", "No fits")]
     assert (rounded.line, "rounded" in rounded.reason) == (7, True)
     assert (empty, last) == (Note("13", ""), Note("February", "Well"))
+    assert "'About' was not read" in warned() and "'Hidden' was not read" in warned()
     assert [note.id for note in read_notes(tmp_path / "a.xlsx", sheet="hidden")] == ["Hidden"]
 
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ontolink.decoding import CHUNK, TextFile
 from ontolink.errors import InputError
 from ontolink.formats import BadNote, note_from_json, note_to_json, read_gold, read_notes, source
 from ontolink.records import MAX_NOTE_CHARS, Candidate, Mention, Note
@@ -41,7 +42,7 @@ def test_json_as_saved(read, name, content):
 def test_a_bad_line_costs_only_itself_and_is_never_quoted(read):
     lines = ['{"id": 1, "text": "a"}', '{"id": 2, "text": "SECRET', "[]", '{"id": 4}', '{"id": null, "text": "b"}']
     lines += ['{"id": 6, "text": "\\ud800"}', '{"id": 7, "text": "c", "mentions": [{"spans": [[0, 2]]}]}']
-    found = read("a.jsonl", "\n".join([*lines, '{"id": 900000000000013009, "text": "d"}']))
+    found = read("a.jsonl", "\n".join([*lines, '{"id": 900000000000013009, "text": "d"}']), labels=True)
     assert [first for first, _ in found] == ["1", 2, 3, 4, 5, 6, 7, "900000000000013009"]
     assert "SECRET" not in str(found)
 
@@ -76,7 +77,7 @@ def test_reading_stops_at_the_limit():
     stream = io.BytesIO(b"x" * 3 * MAX_NOTE_CHARS)
     with pytest.raises(InputError, match="limit"):
         source.Source(source.STDIN, "a", stream, source.ReadOptions()).text()
-    assert stream.tell() <= MAX_NOTE_CHARS + source.CHUNK
+    assert stream.tell() <= MAX_NOTE_CHARS + CHUNK
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -86,19 +87,19 @@ def test_lines_do_not_depend_on_where_blocks_end(text, size):
         def read(self, _):
             return super().read(size)
 
-    file = source.Source(source.STDIN, "a", Trickle(text.encode()), source.ReadOptions())
+    file = TextFile(Trickle(text.encode()))
     assert list(file.lines()) == list(io.StringIO(text, newline=""))
 
 
 def test_a_folder_is_read_in_order_and_what_is_not_a_note_is_reported(tmp_path):
     (tmp_path / "ward").mkdir()
-    for name in ("b.txt", "a.txt", "ward/a.TXT", ".DS_Store", "ontolink.duckdb", "out.jsonl", "scan.pdf"):
+    for name in ("b.txt", "a.txt", "ward/a.TXT", ".DS_Store", "ontolink.duckdb", "out.jsonl", "scan.png"):
         (tmp_path / name).write_text("Well")
     (tmp_path / "ward" / "loop").symlink_to(tmp_path)
     a, b, scan, below = read_notes(tmp_path, skip=[tmp_path / "out.jsonl"])
     assert (a.id, b.id, below.id) == ("a", "b", "ward/a")
     assert isinstance(scan, BadNote)
-    assert str(scan).startswith(str(tmp_path / "scan.pdf"))
+    assert str(scan).startswith(str(tmp_path / "scan.png"))
 
 
 @pytest.mark.parametrize(("content", "ids"), [("Well", ["stdin"]), (LINES, ["007", "n2"]), ("id,text\n1,a", ["1"])])
@@ -123,7 +124,7 @@ def test_a_gzip_that_is_cut_short_is_reported(read):
     assert "cut short" in reason
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.xml", "a.json", "a.csv", "a.docx"])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.xml", "a.json", "a.csv", "a.doc"])
 def test_a_file_that_is_not_what_it_claims_is_refused_by_name(read, name):
     with pytest.raises(InputError, match=name) as error:
         read(name, "SECRET words")
@@ -162,7 +163,7 @@ def test_a_plain_run_imports_no_format_library(tmp_path):
         import sys
         from ontolink.formats import read_notes, write_results
         write_results(read_notes(["a.jsonl", "a.txt"]), "out.jsonl")
-        print(*{"pyarrow", "openpyxl", "ijson", "rich", "numpy", "xml"} & set(sys.modules))
+        print(*{"pyarrow", "openpyxl", "docx", "pypdfium2", "rich", "numpy", "xml"} & set(sys.modules))
     """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == ""

@@ -280,3 +280,39 @@ def test_any_graph_is_mended_to_have_no_cycle_and_stays_below_its_roots(graph):
         assert bool(above(mended, key) & roots) == bool(above(concepts, key) & roots)
         if not any(other in above(concepts, other) for other in concepts):
             assert above(mended, key) == above(concepts, key)
+
+
+@pytest.mark.parametrize("before", ["data-version", "[Term]", "id: TOY:2", "name: Café", "consider"])
+@pytest.mark.parametrize("comment", ["! a remark", "  !", "!name: Other"])
+def test_comment_lines_may_stand_anywhere(save, before, comment):
+    text = OBO.replace(f"\n{before}", f"\n{comment}\n{before}")
+    assert read_ontology(save(f"! first\n{text}! last")).concepts == EXPECTED
+
+
+@pytest.mark.parametrize("fault", ["stray words", "[Trem]", "[Term", "is_a:", "synonym: no quotes", "is_a: A B", "# a"])
+@pytest.mark.parametrize("line", [3, 9, 15, 25])
+def test_any_other_syntax_error_names_its_line(save, capfd, fault, line):
+    lines = [*OBO.splitlines(), ""]
+    lines.insert(line - 1, fault if line > 3 or ":" not in fault else "synonymtypedef: x")
+    with pytest.raises(OntologyError, match=rf"line {line}\b"):
+        read_ontology(save("\n".join(lines)))
+    assert "panic" not in capfd.readouterr().err
+
+
+def test_a_stanza_without_an_id_names_its_line(save):
+    with pytest.raises(OntologyError, match=r"line 6\b"):
+        read_ontology(save(OBO.replace("id: TOY:1\n", "")))
+
+
+@pytest.mark.parametrize("written", ["TOY_2", "toy:2", "obo:TOY_2", f"{IRI}TOY_2"])
+def test_a_replacement_is_followed_however_it_is_spelt(save, written):
+    assert read_ontology(save(OBO.replace("replaced_by: TOY:2", f"replaced_by: {written}"))).resolve("TOY:3") == "TOY:2"
+
+
+def test_a_replacement_that_cannot_be_followed_is_named(save):
+    _, (message,) = read_with_warnings(save(OBO.replace("replaced_by: TOY:2", "replaced_by: TOY_9")))
+    assert "TOY:3 to TOY_9" in message
+
+
+def test_utf_16_is_read(save):
+    assert read_ontology(save(OBO.encode("utf-16"))).concepts == EXPECTED

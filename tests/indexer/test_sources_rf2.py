@@ -168,3 +168,9 @@ def test_a_generated_release_has_the_size_asked_for(tmp_path):
     assert len(live) == 600 == len(ontology.descendants("138875005")) + 1
     assert sum(1 + len(concept.synonyms) for concept in live) == pytest.approx(1600, rel=0.15)
     assert all(map(is_sctid, ontology.concepts))
+
+
+def test_an_acronym_and_its_expansion_are_both_names(tmp_path):
+    tables = {**EDITION, "description": [*EDITION["description"], text(11, SIGN, "BBS - Big blue sign")]}
+    synonyms = read_ontology(write(tmp_path, tables)).concepts[SIGN].synonyms
+    assert synonyms[-2:] == (Synonym("BBS", type="abbreviation", case_sensitive=True), Synonym("Big blue sign"))

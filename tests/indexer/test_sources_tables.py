@@ -140,3 +140,46 @@ def test_a_concept_list_is_read_however_it_was_written(ontology, table, text):
 def test_an_empty_list_is_refused(ontology, table):
     with pytest.raises(OntologyError, match="no live concept"):
         read_concept_list(table("# none yet\n"), ontology)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_byte_order_mark_names_a_tables_encoding(ontology, table, encoding):
+    path = table("id\tname\r\nA:1\tCafé\r\n", encoding)
+    assert labels(path) == {"A:1": "Café"}
+    assert add_synonyms(ontology, path).concepts["A:1"].synonyms[-1].text == "Café"
+    assert read_concept_list(path, ontology) == {"A:1"}
+
+
+def test_every_sheet_with_the_header_is_read_and_the_others_are_named(tmp_path):
+    book = Workbook()
+    for name, rows in {"Skin": ["id name", "A:1 Spot"], "Eye": ["label code", "Squint A:2"], "About": ["Ours"]}.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row.split())
+    book.save(tmp_path / "terms.xlsx")
+    with pytest.warns(OntologyWarning, match=r"\(About\)"):
+        assert labels(tmp_path / "terms.xlsx") == {"A:1": "Spot", "A:2": "Squint"}
+
+
+def test_a_name_that_a_comma_may_have_cut_is_named(table):
+    with pytest.warns(OntologyWarning, match="line 2"):
+        labels(table("id,name,definition\nA:2,Pain, chronic\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "added"),
+    [
+        ("MI - Myocardial infarction", ["MI", "Myocardial infarction"]),
+        ("ECG - Electrocardiogram", ["ECG", "Electrocardiogram"]),
+        ("T2DM - type 2 diabetes mellitus", ["T2DM", "type 2 diabetes mellitus"]),
+        ("URTI - Infection of the upper respiratory tract", ["URTI", "Infection of the upper respiratory tract"]),
+        ("FT - Finding term", ["FT"]),
+        ("O/E - rash", []),
+        ("ECG - ST elevation", []),
+        ("Pain - abdomen", []),
+    ],
+)
+def test_an_acronym_and_its_expansion_are_both_names(table, name, added):
+    synonyms = read_ontology(table(f"id,name,synonyms\n1,Finding term,{name}\n")).concepts["1"].synonyms
+    assert [synonym.text for synonym in synonyms] == [name, *added]
+    assert [synonym.text for synonym in synonyms if synonym.case_sensitive] == added[:1]

@@ -1,5 +1,6 @@
 """Works around the defects that published ontologies have, and reports each kind once."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping
@@ -26,8 +27,14 @@ class Defects:
 def mend(concepts: Mapping[str, Concept], defects: Defects) -> dict[str, Concept]:
     """The concepts with what `Ontology` promises: parents are live and form no cycle, and no alt ID is live."""
     live = {concept.id for concept in concepts.values() if not concept.obsolete}
+    known = {*concepts, *(alt_id for concept in concepts.values() for alt_id in concept.alt_ids)}
     mended = {}
     for concept in concepts.values():
+        if not known.issuperset((*concept.parents, *concept.replaced_by, *concept.consider)):
+            concept = _respelt(concept, known)
+        for target in concept.replaced_by:
+            if target not in known:
+                defects.add("cannot follow replacements that are outside the file", f"{concept.id} to {target}")
         if concept.obsolete:
             concept = concept._replace(parents=())
         elif not live.issuperset(concept.parents) or not live.isdisjoint(concept.alt_ids):
@@ -46,6 +53,23 @@ def mend(concepts: Mapping[str, Concept], defects: Defects) -> dict[str, Concept
         mended[concept.id] = concept
     _cut_cycles(mended, defects)
     return mended
+
+
+def spellings(text: str) -> list[str]:
+    """An ID as written, and as it may be meant: hp:0001250, HP_0001250, an IRI, SNOMEDCT:22298006."""
+    curie = re.sub(r"\s*[:_]\s*", ":", text.rsplit("/", 1)[-1].removeprefix("obo:"), count=1)
+    return [text, curie, curie.upper(), re.sub(r"(?i)^(?:sctid|sct|snomed\w*)(?::us)?:", "", curie)]
+
+
+def _respelt(concept: Concept, known: set[str]) -> Concept:
+    """The concept with the IDs that it refers to spelt as the ontology has them."""
+
+    def respelt(ids: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(next((form for form in spellings(id) if form in known), id) for id in ids))
+
+    return concept._replace(
+        parents=respelt(concept.parents), replaced_by=respelt(concept.replaced_by), consider=respelt(concept.consider)
+    )
 
 
 def _cut_cycles(concepts: dict[str, Concept], defects: Defects) -> None:

@@ -1,7 +1,6 @@
 """A user's own synonyms and lists of concepts, checked against an ontology."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from ontolink.errors import OntologyError
 from ontolink.indexer.ontology import Ontology, Synonym
-from ontolink.indexer.sources.defects import Defects
+from ontolink.indexer.sources.defects import Defects, spellings
 from ontolink.indexer.sources.rows import read_ids, read_records, split_list
 from ontolink.indexer.sources.table import NAME_COLUMNS, SYNONYM_COLUMNS
 
@@ -18,12 +17,13 @@ _WORDING = (*SYNONYM_COLUMNS, "phrase", "wording", "localterm", "localname", "me
 
 def add_synonyms(ontology: Ontology, path: str | os.PathLike[str]) -> Ontology:
     """A copy of the ontology with the synonyms in a table of IDs and wording, which get the type "local"."""
-    records = read_records(Path(path), {"synonym": _WORDING})
-    ids = _resolve([(line, record["id"]) for line, record in records], ontology, Path(path))
+    defects = Defects()
+    records = read_records(Path(path), {"text": _WORDING}, defects)
+    ids = _resolve([(line, record["id"]) for line, record in records], ontology, Path(path), defects)
     added: dict[str, list[Synonym]] = defaultdict(list)
     for concept_id, (_, record) in zip(ids, records, strict=True):
         if concept_id:
-            added[concept_id] += (Synonym(text, "EXACT", "local") for text in split_list(record["synonym"]))
+            added[concept_id] += (Synonym(text, "EXACT", "local") for text in split_list(record["text"]))
     if not any(added.values()):
         raise OntologyError(f"{path} holds no synonym for a live concept.")
     concepts = dict(ontology.concepts)
@@ -35,19 +35,19 @@ def add_synonyms(ontology: Ontology, path: str | os.PathLike[str]) -> Ontology:
 
 def read_concept_list(path: str | os.PathLike[str], ontology: Ontology) -> set[str]:
     """The live concepts that a list or table of IDs names."""
-    ids = {concept_id for concept_id in _resolve(read_ids(Path(path)), ontology, Path(path)) if concept_id}
+    defects = Defects()
+    ids = set(filter(None, _resolve(read_ids(Path(path), defects), ontology, Path(path), defects)))
     if not ids:
         raise OntologyError(f"{path} names no live concept of {ontology.name}.")
     return ids
 
 
-def _resolve(written: Sequence[tuple[int, str]], ontology: Ontology, path: Path) -> list[str | None]:
+def _resolve(written: Sequence[tuple[int, str]], ontology: Ontology, path: Path, defects: Defects) -> list[str | None]:
     """Today's ID for each one. An unknown ID is an error; an obsolete one with no replacement gives None."""
-    defects = Defects()
     unknown = []
     resolved = []
     for line, text in written:
-        known = next((form for form in _forms(text) if form in ontology.concepts or ontology.resolve(form)), None)
+        known = next((form for form in spellings(text) if form in ontology.concepts or ontology.resolve(form)), None)
         current = ontology.resolve(known) if known else None
         if known is None:
             unknown.append(f"{text[:40]} (line {line})")
@@ -63,9 +63,3 @@ def _resolve(written: Sequence[tuple[int, str]], ontology: Ontology, path: Path)
         )
     defects.warn(path.name)
     return resolved
-
-
-def _forms(text: str) -> list[str]:
-    """An ID as written, and as it may be meant: hp:0001250, HP_0001250, an IRI, SNOMEDCT:22298006."""
-    curie = re.sub(r"\s*[:_]\s*", ":", text.rsplit("/", 1)[-1], count=1)
-    return [text, curie, curie.upper(), re.sub(r"(?i)^(?:sctid|sct|snomed\w*)(?::us)?:", "", curie)]

@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 from ontolink.errors import OntologyError
 from ontolink.indexer.ontology import Concept, Ontology
 from ontolink.indexer.sources.defects import Defects, mend
+from ontolink.indexer.sources.documents import read_document
+from ontolink.indexer.sources.files import content, inner_suffix, text_of
 from ontolink.indexer.sources.hpo import download_hpo
-from ontolink.indexer.sources.rows import content, inner_suffix, text_of
 from ontolink.indexer.sources.table import read_table
 
 Source = str | os.PathLike[str]
@@ -61,8 +62,6 @@ def _locate(source: Source, scratch: Path) -> Path:
 
 
 def _read_files(paths: Sequence[Path], defects: Defects) -> Ontology:
-    from ontolink.indexer.sources.obo import read_obo
-
     digest = hashlib.sha256()
     parts = []
     own: set[str] = set()
@@ -74,7 +73,7 @@ def _read_files(paths: Sequence[Path], defects: Defects) -> Ontology:
             parts.append(read_table(path, defects))
             theirs = set(parts[-1].concepts)
         else:
-            parts.append(read_obo(text_of(data, path).encode(), path.name, defects))
+            parts.append(read_document(text_of(data, path).encode(), path.name, defects))
             theirs = _own_ids(parts[-1])
         own |= theirs
         # An imported copy of a term never replaces the term as its own ontology gives it.

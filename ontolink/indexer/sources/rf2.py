@@ -13,6 +13,7 @@ import duckdb
 
 from ontolink.errors import OntologyError
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
+from ontolink.indexer.sources.acronyms import with_acronyms
 from ontolink.indexer.sources.defects import Defects
 from ontolink.indexer.sources.rf2_files import release_files
 
@@ -175,4 +176,4 @@ def _describe(concept_id: str, descriptions: Sequence[tuple[Any, ...]], language
     label = label or full_name or next(iter(names), "")
     # A label has no case flag of its own, so one whose case matters is also listed as a synonym.
     synonyms = tuple(name for name in names.values() if name.text != label or name.case_sensitive)
-    return Concept(concept_id, label, synonyms, definition, tag=sys.intern(tag))
+    return Concept(concept_id, label, with_acronyms(label, synonyms), definition, tag=sys.intern(tag))

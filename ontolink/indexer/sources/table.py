@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
+from ontolink.indexer.sources.acronyms import with_acronyms
 from ontolink.indexer.sources.defects import Defects
 from ontolink.indexer.sources.rows import read_records, split_list
 
@@ -12,7 +13,7 @@ NAME_COLUMNS = (
 )
 SYNONYM_COLUMNS = ("synonyms", "synonym", "aliases", "alias")
 _COLUMNS = {
-    "name": NAME_COLUMNS,
+    "text": NAME_COLUMNS,
     "synonyms": SYNONYM_COLUMNS,
     "definition": ("definition", "definitions", "def", "description"),
     "parents": ("parents", "parent", "parentids", "parentid", "isa"),
@@ -25,14 +26,14 @@ _COLUMNS = {
 def read_table(path: Path, defects: Defects) -> Ontology:
     """A concept for each ID, unmended and with no hash. Further rows with the same ID add synonyms and parents."""
     merged: dict[str, dict[str, list[str]]] = {}
-    for _, record in read_records(path, _COLUMNS):
+    for _, record in read_records(path, _COLUMNS, defects):
         fields = merged.setdefault(record["id"], {})
         for field, cell in record.items():
             if cell:
                 fields.setdefault(field, []).append(cell)
     concepts = {}
     for concept_id, fields in merged.items():
-        names = list(dict.fromkeys((*fields.get("name", ()), *split_list("|".join(fields.get("synonyms", ()))))))
+        names = list(dict.fromkeys((*fields.get("text", ()), *split_list("|".join(fields.get("synonyms", ()))))))
         if not names:
             defects.add("left out IDs that have no name", concept_id)
             continue
@@ -42,7 +43,7 @@ def read_table(path: Path, defects: Defects) -> Ontology:
         )
         obsolete = bool(replaced_by) or fields.get("obsolete", [""])[0].lower() in ("true", "yes", "y", "1")
         definition = fields.get("definition", [""])[0]
-        synonyms = tuple(map(Synonym, names[1:]))
+        synonyms = with_acronyms(names[0], tuple(map(Synonym, names[1:])))
         concepts[concept_id] = Concept(
             concept_id, names[0], synonyms, definition, parents, alt_ids, obsolete, replaced_by
         )

@@ -10,7 +10,8 @@ _OBO_TAGS = (
     b"id|name|def|synonym|is_a|alt_id|is_obsolete|replaced_by|consider"
     b"|format-version|data-version|ontology|import|synonymtypedef"
 )
-_UNUSED_CLAUSE = re.compile(rb"^(?!(?:" + _OBO_TAGS + rb"):)[\w-]+:.*", re.MULTILINE)
+_INDENT = re.compile(rb"^[ \t]+", re.MULTILINE)
+_UNUSED_LINE = re.compile(rb"^(?:!|(?!(?:" + _OBO_TAGS + rb") *:)[\w-]+ *:).*", re.MULTILINE)
 _UP_TO_XREFS = re.compile(rb'^((?:synonym|def): *"(?:[^"\\\n]++|\\.)*"[^\[{!\r\n]*).*', re.MULTILINE)
 
 _SYNONYMS = {f"has{scope}Synonym" for scope in ("Exact", "Related", "Broad", "Narrow")}
@@ -26,8 +27,9 @@ _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def trim_obo(data: bytes) -> bytes:
-    """Lines keep their numbers."""
-    return _UP_TO_XREFS.sub(rb"\1 []", _UNUSED_CLAUSE.sub(b"", data)) + b"\n"
+    """Lines keep their numbers. Comment lines go too, since fastobo takes them for errors."""
+    lines = _INDENT.sub(b"", data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+    return _UP_TO_XREFS.sub(rb"\1 []", _UNUSED_LINE.sub(b"", lines)) + b"\n"
 
 
 def trim_owl(data: bytes) -> bytes:
