@@ -30,7 +30,7 @@ def load_network(folder: Path, *, for_tuning: bool = False) -> tuple[Any, Any]:
     if device == "cuda":
         halved = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        halved = not for_tuning and weight_bytes(folder) > LARGE_BYTES and _cpu_has_bfloat16()
+        halved = not for_tuning and weight_bytes(folder) > LARGE_BYTES and cpu_has_bfloat16()
     dtype, tokenizer = torch.bfloat16 if halved else torch.float32, load_tokenizer(folder)
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
@@ -123,7 +123,7 @@ def attach_adapter(network: Any, adapter: Adapter, *, trainable: bool = False) -
         ) from error
 
 
-def _cpu_has_bfloat16() -> bool:
+def cpu_has_bfloat16() -> bool:
     features = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     return any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
 

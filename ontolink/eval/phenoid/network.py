@@ -9,6 +9,7 @@ from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 from transformers.utils.logging import disable_progress_bar
 
+from ontolink.llm.network import cpu_has_bfloat16
 from ontolink.llm.weights import locate
 
 MAX_TOKENS = 256
@@ -68,4 +69,4 @@ def mixed_precision(device: str) -> torch.autocast:
     """Compute in bfloat16 where the hardware has it. Emulating it is slower than float32."""
     if device == "cuda":
         return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.autocast(device, torch.bfloat16, bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+    return torch.autocast(device, torch.bfloat16, cpu_has_bfloat16())
