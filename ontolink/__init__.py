@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ontolink.errors import OntolinkError
+from ontolink.errors import OntolinkError, missing_extra
+from ontolink.kernel_cache import place_kernels
 from ontolink.records import Candidate, Mention, Note
 
 if TYPE_CHECKING:
@@ -11,11 +12,15 @@ if TYPE_CHECKING:
 __all__ = ["Candidate", "Linker", "Mention", "Note", "OntolinkError"]
 __version__ = "0.1.0"
 
+place_kernels()
+
 
 def __getattr__(name: str) -> object:
     """Import the linker, and with it NumPy and FAISS, only when it is asked for."""
     if name == "Linker":
-        from ontolink.linker.linker import Linker
-
+        try:
+            from ontolink.linker.linker import Linker
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError(missing_extra(error) or error.msg, name=error.name) from None
         return Linker
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

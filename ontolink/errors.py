@@ -38,6 +38,13 @@ class DeviceWarning(UserWarning):
     """A GPU is present and cannot be used."""
 
 
+def missing_extra(error: BaseException) -> str | None:
+    """What to install, if this error comes from an install with neither the `cpu` nor the `gpu` extra."""
+    if isinstance(error, ModuleNotFoundError) and error.name == "faiss":
+        return 'FAISS is not installed. Install "ontolink[cpu]", or "ontolink[gpu]" for an NVIDIA GPU.'
+    return None
+
+
 @contextmanager
 def withholding_text(where: str) -> Iterator[None]:
     """Replace an unexpected error by an OntolinkError that has its type and its traceback, but not its message.
@@ -51,6 +58,8 @@ def withholding_text(where: str) -> Iterator[None]:
     except MemoryError:
         raise OntolinkError(f"Memory ran out {where}.") from None
     except Exception as error:
+        if advice := missing_extra(error):
+            raise InputError(advice) from None
         if os.environ.get("ONTOLINK_DEBUG"):
             raise
         frames = "".join(traceback.format_tb(error.__traceback__))

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ontolink.errors import InputError
+
 DATA = Path(__file__).parent / "data"
 
 
@@ -16,8 +18,15 @@ def cache_dir() -> Path:
     from platformdirs import user_cache_path
 
     folder = Path(os.environ.get("ONTOLINK_CACHE") or user_cache_path("ontolink"))
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable_cache(folder, error) from None
     return folder
+
+
+def unwritable_cache(folder: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write the cache {folder}: {error.strerror}. Set ONTOLINK_CACHE to a writable folder.")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from ontolink import __version__
 from ontolink.cli import ablate, eval, experiment, index, knowledge, link, report, runs, search, train
 from ontolink.cli.output import say
+from ontolink.cli.parser import Parser
 from ontolink.errors import OntolinkError, withholding_text
 from ontolink.linker.corpus.collector import collect_seldom
 
@@ -22,9 +23,7 @@ BROKEN_PIPE = 141
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="ontolink", description="Find clinical findings in notes and link them to ontology concepts."
-    )
+    parser = Parser(prog="ontolink", description="Find clinical findings in notes and link them to ontology concepts.")
     parser.add_argument("--version", action="version", version=f"ontolink {__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     for command in (index, link, search, train, eval, experiment, ablate, knowledge, runs, report):

@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,14 +48,17 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     stores.add_argument("--db", metavar="FILE", type=Path, help=f"the store (default: {DEFAULT_DB} beside the output)")
     stores.add_argument("--no-db", action="store_true", help="keep no store; the run cannot be resumed")
     scale = parser.add_argument_group("scale")
-    scale.add_argument("--workers", metavar="N", type=positive_int, help="processes (default: 1; on Ray, every core)")
+    scale.add_argument(
+        "--workers",
+        metavar="N",
+        type=positive_int,
+        help="processes (default: every core, on a large corpus)",
+    )
     scale.add_argument("--ray", metavar="ADDRESS", help="link on a running Ray cluster: HOST:PORT, or auto")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
     from ontolink.formats import check_output
     from ontolink.linker.corpus.output import protect_inputs
     from ontolink.linker.corpus.run import link_corpus
@@ -68,13 +72,7 @@ def run(args: argparse.Namespace) -> int:
     notes = _notes(args, inputs, skip=[path for path in (out, db, db and Path(f"{db}.wal")) if path])
     store = Store(db) if db else None
     show_bar = bool(inputs) and sys.stderr.isatty() and not (out is None and sys.stdout.isatty())
-    total = _count_lines(inputs) if show_bar else None
-    with tqdm(total=total, unit=" notes", disable=not show_bar, delay=0.5, leave=False, smoothing=0.05) as bar:
-
-        def report(bad: "BadNote") -> None:
-            bar.clear()
-            say(f"skipped {bad}")
-
+    with _progress(show_bar, inputs) as (advance, tell):
         summary = link_corpus(
             notes,
             out,
@@ -84,10 +82,10 @@ def run(args: argparse.Namespace) -> int:
             format=args.format,
             given_spans=args.given_spans,
             keep_text=args.keep_text,
-            workers=args.workers,
+            workers=args.workers or "auto",
             ray=args.ray,
-            on_bad_note=report,
-            on_progress=bar.update,
+            on_bad_note=lambda bad: tell(f"skipped {bad}"),
+            on_progress=advance,
         )
     for line in _summary_lines(summary, args.given_spans):
         say(line)
@@ -130,6 +128,23 @@ def _notes(args: argparse.Namespace, inputs: Sequence[Path], skip: Sequence[Path
     return notes
 
 
+@contextmanager
+def _progress(shown: bool, inputs: Sequence[Path]) -> Iterator[tuple[Callable[[int], object], Callable[[str], None]]]:
+    """Two functions: one counts finished notes on a bar, and one says something above it."""
+    if not shown:
+        yield (lambda notes: None), say
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=_count_lines(inputs), unit=" notes", delay=0.5, leave=False, smoothing=0.05) as bar:
+
+        def tell(message: str) -> None:
+            bar.clear()
+            say(message)
+
+        yield bar.update, tell
+
+
 def _count_lines(inputs: Sequence[Path]) -> int | None:
     """The number of notes, where it is quick to find: the lines of plain JSON Lines files."""
     if not all(path.suffix == ".jsonl" and path.is_file() for path in inputs):
@@ -149,11 +164,14 @@ def _summary_lines(summary: "Summary", given_spans: bool) -> Iterable[str]:
         yield f"resumed: {counted(counts['resumed_notes'], 'note')} came from the store"
     found = f"{counted(counts['mentions'], 'mention')} in {counted(counts['notes'], 'note')}"
     yield f"{found}, {summary.seconds:.1f} s; {linker['ontology']} {linker['release']}, searched on {linker['device']}"
+    if linker.get("reader"):
+        read, changed = counted(counts["read"], "time"), counted(counts["read_changed"], "answer")
+        yield f"the reader was asked {read} and changed {changed}"
     if linker["model"]:
         weight = "its pick taken as it is" if linker["model_weight"] is None else f"weight {linker['model_weight']:.2f}"
         asked, changed = counted(counts["asked"], "time"), counted(counts["changed"], "answer")
         yield f"model {linker['model']} ({weight}) was asked {asked} and changed {changed}"
-    else:
+    elif not linker.get("reader"):
         yield "no model was asked"
     if given_spans and counts["notes"] and not counts["mentions"]:
         yield "warning: --given-spans found no marked spans in the input"

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from ontolink import __version__
+from ontolink.compiling import report_compiling
 from ontolink.errors import OntologyError
 from ontolink.files import DATA, cache_dir
 from ontolink.indexer.index import Index
@@ -26,6 +27,7 @@ _MADE_FROM = (
 def open_index(
     folder: str | Path | None = None, while_building: Callable[[], AbstractContextManager[None]] = nullcontext
 ) -> Index:
+    report_compiling()
     if folder is not None:
         return Index(folder)
     default = cache_dir() / f"hpo-{__version__}-{_data_digest()}"

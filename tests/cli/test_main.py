@@ -68,3 +68,21 @@ def test_a_fault_shows_its_place_and_never_its_message(monkeypatch, capsys):
     monkeypatch.setenv("ONTOLINK_DEBUG", "1")
     with pytest.raises(ValueError, match="Example"):
         main(["runs"])
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("link --treshold 0.3", "--threshold"),
+        ("link notes.txt --wokrers=2", "--workers"),
+        ("link -fast", "--fast"),
+        ("search fits --indx i", "--index"),
+        ("lnik", "link"),
+        ("link --spelling edits", "edit"),
+        ("link --zzzz", None),
+    ],
+)
+def test_a_misspelt_argument_gets_a_suggestion(line, meant, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    assert capsys.readouterr().err.partition("did you mean ")[2] == (f"{meant}?\n" if meant else "")

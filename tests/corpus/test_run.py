@@ -45,7 +45,7 @@ def interrupt(notes, after, *args, **options):
 @given(st.lists(st.text(max_size=9), max_size=40), st.integers(1, 30))
 def test_batches_hold_every_note_once_and_in_order(texts, chars):
     notes = [Note(str(number), text) for number, text in enumerate(texts)]
-    batches = list(in_batches(notes, chars, given_spans=False))
+    batches = list(in_batches(notes, chars))
     assert [note for work in batches for note in work.notes] == notes
     assert all(work.notes[0].id == str(work.first_note) for work in batches)
     assert all(sum(len(note.text) for note in work.notes[:-1]) < chars for work in batches)

@@ -17,6 +17,10 @@ class Work(NamedTuple):
     first_note: int
     notes: list[Note]
 
+    @property
+    def chars(self) -> int:
+        return sum(len(note.text) for note in self.notes)
+
     def digest(self) -> str:
         """A hash of all that the results are made from."""
         given: list[object] = [(note.id, note.text, list(map(repr, note.mentions))) for note in self.notes]
@@ -25,11 +29,16 @@ class Work(NamedTuple):
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 
-def in_batches(notes: Iterable[Note], chars: int, given_spans: bool) -> Iterator[Work]:
-    """Batches that end at the note that takes them to `chars` characters. Marked spans are kept only if wanted."""
-    work, size = Work(0, []), 0
+def as_input(note: Note, given_spans: bool) -> Note:
+    """Marked spans are kept only if they are to be linked."""
+    return replace(note, mentions=()) if note.mentions and not given_spans else note
+
+
+def in_batches(notes: Iterable[Note], chars: int, first_note: int = 0) -> Iterator[Work]:
+    """Batches that end at the note that takes them to `chars` characters."""
+    work, size = Work(first_note, []), 0
     for note in notes:
-        work.notes.append(replace(note, mentions=()) if note.mentions and not given_spans else note)
+        work.notes.append(note)
         size += len(note.text)
         if size >= chars or len(work.notes) == MAX_NOTES:
             yield work

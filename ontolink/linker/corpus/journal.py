@@ -1,7 +1,6 @@
 """A corpus run's record in the store, from which it resumes."""
 
 import time
-from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -24,28 +23,24 @@ class Journal:
     def __init__(self, store: Store, job: str, description: Mapping[str, Any], keep_text: bool, started: float) -> None:
         self.run_id = store.start_run("link", description, keep_text=keep_text, job=job)
         self._store = store
-        self._stored: deque[Batch] | None = None
         self._notes = store.stored_notes(self.run_id)
         self._unsaved: list[PackedBatch] = []
         self._saved_at = started
 
-    def recall(self, work: Work) -> tuple[Batch, list[Note]] | None:
-        """The stored results for the next batch, if it is the very input that was linked before."""
-        if self._stored is None:
-            self._stored = deque(self._store.batches(self.run_id))
-        if not self._stored or self._stored[0].digest != work.digest():
-            return None
+    def stored_batches(self) -> list[Batch]:
+        return self._store.batches(self.run_id)
+
+    def recall(self, work: Work) -> list[Note]:
+        """The notes of the next stored batch, with the mentions that were found in them."""
         stored = islice(self._notes, len(work.notes))
-        notes = [
+        return [
             replace(note, mentions=found.with_text(note.text).mentions)
             for note, found in zip(work.notes, stored, strict=True)
         ]
-        return self._stored.popleft(), notes
 
-    def drop_the_rest(self, recalled: int) -> None:
-        """Forget the stored batches after the first `recalled` notes: their input has changed or gone."""
-        if self._stored is None or self._stored:
-            self._store.truncate(self.run_id, recalled)
+    def drop_from(self, first_note: int) -> None:
+        """Forget the stored batches from this note on: their input has changed or gone."""
+        self._store.truncate(self.run_id, first_note)
 
     def add(self, packed: PackedBatch) -> None:
         self._unsaved.append(packed)

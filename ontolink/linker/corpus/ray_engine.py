@@ -18,8 +18,7 @@ from urllib.parse import urlsplit
 
 from ontolink.errors import InputError, OntolinkError, withholding_text
 from ontolink.linker.corpus.batches import Work
-from ontolink.linker.corpus.process_engine import ONE_THREAD
-from ontolink.linker.corpus.worker import Done, Profile, Task, Worker
+from ontolink.linker.corpus.worker import ONE_THREAD, Done, Profile, Task, Worker
 from ontolink.store.answers import AnswerCache
 
 try:

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ontolink.errors import OntolinkError
 from ontolink.formats import BadNote, check_output
-from ontolink.linker.corpus.batches import Work, in_batches
+from ontolink.linker.corpus.batches import Work, as_input, in_batches
 from ontolink.linker.corpus.journal import Journal
 from ontolink.linker.corpus.output import write_batches
 from ontolink.linker.corpus.worker import Engine, Profile, Task, Worker, check_same_linker
@@ -21,6 +22,8 @@ from ontolink.linker.settings import Settings
 from ontolink.records import Note
 from ontolink.store import Store
 from ontolink.store.rows import Batch
+
+Workers = int | Literal["auto"] | None
 
 
 @dataclass
@@ -48,7 +51,7 @@ def link_corpus(
     format: str | None = None,
     given_spans: bool = False,
     keep_text: bool = False,
-    workers: int | None = None,
+    workers: Workers = None,
     ray: str | None = None,
     on_bad_note: Callable[[BadNote], None] = lambda bad: None,
     on_progress: Callable[[int], object] = lambda notes: None,
@@ -60,14 +63,15 @@ def link_corpus(
 
     Args:
         sources: Where the notes come from, for the record.
-        workers: How many processes link. On Ray, None is as many as the cluster has cores.
+        workers: How many processes link. "auto" starts as many as the cores and the size of the corpus allow. None is
+            this process alone, or on Ray, every core.
         ray: The address of a Ray cluster to link on.
         on_progress: Called with the number of notes in each finished batch.
     """
     started = time.monotonic()
     format = check_output(out, format, keep_text)
     task = Task(settings, given_spans, keep_text, as_lines=format == "jsonl")
-    with closing(_engine(task, store, workers, ray)) as engine:
+    with closing(_engine(task, store, workers, ray, sources)) as engine:
         profile = engine.profile()
         job = {"sources": list(sources), "output": out and str(out.resolve()), "given_spans": given_spans}
         summary = Summary(profile.description | job)
@@ -95,13 +99,18 @@ def link_corpus(
     return summary
 
 
-def _engine(task: Task, store: Store | None, workers: int | None, ray: str | None) -> Engine:
+def _engine(task: Task, store: Store | None, workers: Workers, ray: str | None, sources: Sequence[str]) -> Engine:
     answers = store.answers if store else None
     if ray:
         from ontolink.linker.corpus.ray_engine import Cluster
 
         index = task.settings.index and str(Path(task.settings.index).resolve())
-        return Cluster(replace(task, settings=replace(task.settings, index=index)), answers, ray, workers)
+        task = replace(task, settings=replace(task.settings, index=index))
+        return Cluster(task, answers, ray, None if workers == "auto" else workers)
+    if workers == "auto":
+        from ontolink.linker.corpus.growing_engine import Growing
+
+        return Growing(task, answers, sum(os.path.getsize(source) for source in sources if os.path.isfile(source)))
     if workers and workers > 1:
         from ontolink.linker.corpus.process_engine import Processes
 
@@ -121,10 +130,10 @@ class _Run:
 
     def outputs(self, notes: Iterable[Note | BadNote]) -> Generator[str | list[Note]]:
         """Each batch's output, in order: first those that the store has, then new ones. It ends with all saved."""
-        batches = in_batches(self._good(notes), self.profile.batch_chars, self.task.given_spans)
+        good = self._good(notes)
         if self.journal:
-            batches = yield from self._recalled(batches, self.journal)
-        for done in self.engine.link(batches):
+            good = yield from self._recalled(good, self.journal)
+        for done in self.engine.link(in_batches(good, self.profile.batch_chars, self.summary.counts["resumed_notes"])):
             check_same_linker(done, self.profile)
             self.summary.notices += [notice for notice in done.notices if notice not in self.summary.notices]
             self._count(done.packed.batch)
@@ -134,18 +143,17 @@ class _Run:
         if self.journal:
             self.journal.save()
 
-    def _recalled(self, batches: Iterator[Work], journal: Journal) -> Generator[str | list[Note], None, Iterator[Work]]:
-        """Yield the output of the batches that the store has, and return the others."""
-        for work in batches:
-            if not (recalled := journal.recall(work)):
-                batches = chain([work], batches)
-                break
-            batch, notes = recalled
+    def _recalled(self, notes: Iterator[Note], journal: Journal) -> Generator[str | list[Note], None, Iterator[Note]]:
+        """Yield the output of the batches that the store has, however they were cut, and return the other notes."""
+        for batch in journal.stored_batches():
+            work = Work(batch.first_note, list(islice(notes, batch.notes)))
+            if work.digest() != batch.digest:
+                journal.drop_from(batch.first_note)
+                return chain(work.notes, notes)
             self._count(batch)
             self.summary.counts["resumed_notes"] += batch.notes
-            yield self.task.render(notes)
-        journal.drop_the_rest(self.summary.counts["resumed_notes"])
-        return batches
+            yield self.task.render(journal.recall(work))
+        return notes
 
     def _good(self, notes: Iterable[Note | BadNote]) -> Iterator[Note]:
         for note in notes:
@@ -153,7 +161,7 @@ class _Run:
                 self.summary.counts["bad_notes"] += 1
                 self.on_bad_note(note)
             else:
-                yield note
+                yield as_input(note, self.task.given_spans)
 
     def _count(self, batch: Batch) -> None:
         self.summary.counts.update({**batch.usage, "notes": batch.notes, "mentions": batch.mentions})

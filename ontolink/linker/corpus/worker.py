@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ontolink.errors import OntolinkError, withholding_text
 from ontolink.formats.jsonl_out import note_line
 from ontolink.linker.corpus.batches import Work
 from ontolink.linker.settings import Settings
+from ontolink.llm import Model, is_url
 from ontolink.records import Note
 from ontolink.store.rows import PackedBatch, pack
 
@@ -18,7 +19,14 @@ if TYPE_CHECKING:
 
 BATCH_CHARS = 100_000
 SLOW_BATCH_CHARS = 20_000
-"""For a model on this machine's CPU, so that progress shows and is saved every minute or so."""
+"""For a model on this machine's CPU, so that progress shows and is saved often."""
+
+ONE_THREAD = {
+    **{f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")},
+    "VECLIB_MAXIMUM_THREADS": "1",
+}
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
+"""Not the empty string, which on Windows would remove the variable."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,15 @@ class Task:
     given_spans: bool
     keep_text: bool
     as_lines: bool
+
+    @property
+    def asks_a_server(self) -> bool:
+        return is_url(self.settings.model or "")
+
+    @property
+    def may_run_a_model(self) -> bool:
+        """Whether a linker with these settings may load a language model."""
+        return not (self.settings.fast or self.asks_a_server or (self.settings.model or "").lower() == "none")
 
     def render(self, notes: list[Note]) -> str | list[Note]:
         return "".join([note_line(note, self.keep_text) for note in notes]) if self.as_lines else notes
@@ -73,22 +90,42 @@ class Engine(Protocol):
 
 
 class Worker:
-    """A linker in this process."""
+    """A linker in this process.
 
-    def __init__(self, task: Task, cache: "Cache | None") -> None:
+    Args:
+        shared: Another process's model, to use in place of the one that the settings name.
+
+    Attributes:
+        model: The linker's language model, without the cache of answers.
+    """
+
+    def __init__(self, task: Task, cache: "Cache | None", shared: Model | None = None) -> None:
         from ontolink.linker.linker import Linker
 
         self._task = task
-        self._linker = Linker.from_settings(task.settings)
+        settings: dict[str, Any] = asdict(task.settings) | {"model": shared or task.settings.model}
+        self._linker = Linker(**settings)
+        self.model = self._linker.model
         try:
-            self._profile = Profile(self._linker.describe(), self._batch_chars())
+            description = self._linker.describe()
         except BaseException:
             self._linker.close()
             raise
-        if cache is not None and self._linker.model is not None:
+        description["settings"]["model"] = task.settings.model
+        on_cpu = self.model and not shared and not task.asks_a_server and description["device"] == "cpu"
+        self._profile = Profile(description, SLOW_BATCH_CHARS if on_cpu or description.get("reader") else BATCH_CHARS)
+        if cache is not None and self.model is not None:
             from ontolink.llm.cache import CachedModel
 
-            self._linker.model = CachedModel(self._linker.model, cache, keep_text=task.keep_text)
+            self._linker.model = CachedModel(self.model, cache, keep_text=task.keep_text)
+
+    @property
+    def has_transformer(self) -> bool:
+        """Whether it searches with a transformer encoder."""
+        from ontolink.indexer.encoders import FITTED
+
+        encoders = self._linker.index.encoders
+        return FITTED not in encoders or (len(encoders) > 1 and not self._task.settings.fast)
 
     def profile(self) -> Profile:
         return self._profile
@@ -108,13 +145,14 @@ class Worker:
     def close(self) -> None:
         self._linker.close()
 
-    def _batch_chars(self) -> int:
-        if self._linker.model is None:
-            return BATCH_CHARS
-        from ontolink.llm import is_url
 
-        on_cpu = not is_url(self._task.settings.model or "") and self._linker.describe()["device"] == "cpu"
-        return SLOW_BATCH_CHARS if on_cpu else BATCH_CHARS
+def set_threads(count: int) -> int:
+    """Set how many threads FAISS uses, and with it the reader of a linker made afterwards. Returns the old number."""
+    import faiss
+
+    before: int = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(count)
+    return before
 
 
 def check_same_linker(done: Done, profile: Profile) -> None:
