@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from ontolink.environment import prepare_environment
 from ontolink.errors import OntolinkError, missing_extra
-from ontolink.kernel_cache import place_kernels
 from ontolink.records import Candidate, Mention, Note
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["Candidate", "Linker", "Mention", "Note", "OntolinkError"]
 __version__ = "0.1.0"
 
-place_kernels()
+prepare_environment()
 
 
 def __getattr__(name: str) -> object:

@@ -72,3 +72,27 @@ def test_compiling_is_announced_and_loading_is_not(tmp_path):
     first, second = (python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).stderr for _ in range(2))
     assert "compiling for this machine" in first
     assert second == ""
+
+
+THREE_RUNTIMES = """
+import sys
+from ontolink.environment import prepare_environment
+real, sys.platform = sys.platform, "darwin"
+prepare_environment()
+sys.platform = real
+
+import faiss, lightgbm, numpy as np, psutil, torch
+rows = np.random.default_rng(0).random((2000, 16), np.float32)
+before = psutil.Process().num_threads()
+index = faiss.IndexFlatIP(16)
+index.add(rows)
+lightgbm.train({"verbose": -1, "num_threads": 4}, lightgbm.Dataset(rows, rows[:, 0]), 2)
+total = torch.ones(10**6).exp().sum()
+print(psutil.Process().num_threads() - before, index.search(rows[:9], 1)[1].min() >= 0, round(float(total) / 10**6, 2))
+"""
+
+
+@pytest.mark.slow
+def test_with_the_settings_for_macos_no_openmp_runtime_starts_a_thread():
+    run = python(THREE_RUNTIMES, env=os.environ | {"OMP_NUM_THREADS": "4"})
+    assert run.stdout.split() == ["0", "True", "2.72"], run.stderr

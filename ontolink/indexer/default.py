@@ -10,7 +10,8 @@ from pathlib import Path
 from ontolink import __version__
 from ontolink.compiling import report_compiling
 from ontolink.errors import OntologyError
-from ontolink.files import DATA, cache_dir
+from ontolink.files import DATA, cache_dir, unwritable_cache
+from ontolink.indexer.eviction import lock_of, mark_in_use, remove_unused
 from ontolink.indexer.index import Index
 
 _MADE_FROM = (
@@ -30,8 +31,14 @@ def open_index(
     report_compiling()
     if folder is not None:
         return Index(folder)
-    default = cache_dir() / f"hpo-{__version__}-{_data_digest()}"
+    default = default_folder()
+    mark_in_use(default)
+    remove_unused(default.parent)
     return _if_whole(default) or _built(default, while_building)
+
+
+def default_folder() -> Path:
+    return cache_dir() / f"hpo-{__version__}-{_data_digest()}"
 
 
 def _data_digest() -> str:
@@ -53,10 +60,15 @@ def _built(folder: Path, while_building: Callable[[], AbstractContextManager[Non
     from ontolink.indexer.build import build_index
     from ontolink.indexer.sources import bundled_hpo, read_ontology
 
-    with FileLock(f"{folder}.lock"):
+    try:
+        lock = FileLock(lock_of(folder)).acquire()
+    except OSError as error:
+        raise unwritable_cache(folder.parent, error) from None
+    with lock:
         if index := _if_whole(folder):
             return index
-        print(f"ontolink: building the HPO index in {folder}. This happens once.", file=sys.stderr)
+        why = "The one there is damaged." if folder.exists() else "This happens once."
+        print(f"ontolink: building the HPO index in {folder}, in a minute or two. {why}", file=sys.stderr)
         for leftover in (folder, *folder.parent.glob(f".{folder.name}.*")):
             shutil.rmtree(leftover, ignore_errors=True)
         with while_building():

@@ -11,6 +11,7 @@ import msgspec
 
 from ontolink.errors import OntologyError
 from ontolink.files import cache_dir
+from ontolink.indexer.default import default_folder
 from ontolink.indexer.index import ONTOLOGY, Index
 from ontolink.indexer.ontology import Concept, Ontology
 
@@ -51,7 +52,7 @@ def hierarchy_of(description: Mapping[str, Any], near: Path = Path()) -> Ontolog
     sha256, named = description.get("ontology_sha256"), description.get("settings", {}).get("index")
     if not sha256:
         return None
-    for folder in [Path(named), near / named] if named else sorted(cache_dir().iterdir()):
+    for folder in [Path(named), near / named] if named else [default_folder(), *sorted(cache_dir().iterdir())]:
         with suppress(OntologyError, OSError):
             if (index := Index(folder)).manifest["sha256"] == sha256:
                 return read_hierarchy(index)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ontolink.errors import OntologyError
 from ontolink.files import DATA
+from ontolink.indexer.integrity import check_whole
 from ontolink.indexer.ngrams import TABLE_FILE
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
 from ontolink.indexer.tables import TABLE_FILES, LabelStatistics, Tables
@@ -36,9 +37,7 @@ class Index:
         if language not in LANGUAGES:
             raise OntologyError(f"{folder} is an index for {language}, which this ontolink does not read")
         self.language = LANGUAGES[language]
-        for name, size in self.manifest["files"].items():
-            if not (path := self.folder / name).is_file() or path.stat().st_size != size:
-                raise OntologyError(f"the index {folder} is damaged: {name} is missing or cut short. Build it again.")
+        check_whole(self.folder, self.manifest)
 
     def path(self, *parts: str) -> Path:
         """A file of this index. Files are read on first use, and must not come from one that took its place since."""

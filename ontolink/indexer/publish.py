@@ -1,6 +1,5 @@
 """Put a finished index folder in place, whole or not at all."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 from ontolink.errors import InputError, OntologyError
 from ontolink.files import replacing
 from ontolink.indexer.index import FORMAT, MANIFEST, read_manifest
+from ontolink.indexer.integrity import described, fingerprint
 
 
 def check_destination(out: Path) -> None:
@@ -40,14 +40,13 @@ def staged(out: Path) -> Iterator[Path]:
 
 def write_manifest(folder: Path, fields: dict[str, Any]) -> None:
     """Describe a folder whose other files are complete. The fingerprint changes if any of them does."""
-    files = {name: path for name, path in _files(folder).items() if name != MANIFEST}
-    fields = {key: value for key, value in fields.items() if key not in ("format", "fingerprint", "files")}
-    digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode())
-    for path in files.values():
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    sizes = {name: path.stat().st_size for name, path in files.items()}
-    manifest = {"format": FORMAT, **fields, "fingerprint": digest.hexdigest(), "files": sizes}
+    sizes = {name: path.stat().st_size for name, path in _files(folder).items() if name != MANIFEST}
+    manifest = {
+        "format": FORMAT,
+        **described(fields),
+        "fingerprint": fingerprint(folder, sizes, fields),
+        "files": sizes,
+    }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
 
 

@@ -74,7 +74,12 @@ def build_space(encoder: str, encode: Encode, names: Sequence[Name], folder: Pat
 
 
 def gpu_count() -> int:
-    return faiss.get_num_gpus()
+    """On Apple silicon FAISS counts a Metal GPU, for which it lacks the kinds of index that are used here."""
+    return faiss.get_num_gpus() if has_gpu_support() else 0
+
+
+def has_gpu_support() -> bool:
+    return hasattr(faiss, "GpuIndexIVFFlat")
 
 
 def _without(words: Words, at: int) -> Words:

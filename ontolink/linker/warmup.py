@@ -14,10 +14,13 @@ from pathlib import Path
 @contextmanager
 def compile_in_background() -> Iterator[None]:
     """If it fails or is cut short, the first note does the rest."""
-    command = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as job:
+    quiet = subprocess.DEVNULL
+    with (
+        tempfile.TemporaryDirectory() as scratch,  # Windows lets it go only when the job has ended.
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, scratch], stdin=quiet, stdout=quiet, stderr=quiet
+        ) as job,
+    ):
         try:
             yield
         except BaseException:
@@ -25,16 +28,15 @@ def compile_in_background() -> Iterator[None]:
             raise
 
 
-def _link_once() -> None:
+def _link_once(scratch: Path) -> None:
     from ontolink import Linker
     from ontolink.indexer.build import build_index
     from ontolink.indexer.ontology import Concept, Ontology
 
     concepts = {label: Concept(label, label) for label in ("short neck", "wide neck")}
-    with tempfile.TemporaryDirectory() as scratch:
-        index = build_index(Ontology("sample", "", "", concepts), Path(scratch, "index"))
-        Linker(index.folder, fast=True).link("Short neck.")
+    index = build_index(Ontology("sample", "", "", concepts), scratch / "index")
+    Linker(index.folder, fast=True).link("Short neck.")
 
 
 if __name__ == "__main__":
-    _link_once()
+    _link_once(Path(sys.argv[1]))

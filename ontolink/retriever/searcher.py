@@ -15,7 +15,15 @@ from ontolink.errors import DeviceWarning
 from ontolink.indexer.encoders import FITTED, TransformerEncoder
 from ontolink.indexer.index import ENCODER, SPACES, Index, mapped
 from ontolink.indexer.ngrams import directions, sum_rows
-from ontolink.indexer.vector_index import FAISS_FILE, REFERENCE, VECTORS_FILE, Space, gpu_count, rounded
+from ontolink.indexer.vector_index import (
+    FAISS_FILE,
+    REFERENCE,
+    VECTORS_FILE,
+    Space,
+    gpu_count,
+    has_gpu_support,
+    rounded,
+)
 from ontolink.retriever.lexicon import Lexicon
 
 _GPU_LIMIT = 2048
@@ -79,7 +87,7 @@ class Searcher:
 
 def warn_of_idle_gpu() -> None:
     """Say so where the machine has an NVIDIA GPU and this FAISS was built without support for one."""
-    if not hasattr(faiss, "StandardGpuResources") and Path("/dev/nvidiactl").exists():
+    if not has_gpu_support() and Path("/dev/nvidiactl").exists():
         warnings.warn(
             "a GPU is present, but faiss-cpu is installed, so search runs on the CPU. "
             "To use the GPU, install ontolink[gpu] in an environment without faiss-cpu.",

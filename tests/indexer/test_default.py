@@ -29,7 +29,7 @@ def test_first_runs_at_once_build_it_once(cache):
     assert [run.returncode for run in runs] == [0, 0, 0]
     assert set(outputs) == {open_index().manifest["fingerprint"] + "\n"}
     assert sum("building" in message for message in messages) == 1
-    assert [path for path in cache.iterdir() if path.is_dir()] == [open_index().folder]
+    assert [path for path in cache.iterdir() if path.is_dir() and path.name != "verified"] == [open_index().folder]
 
 
 def test_it_is_built_without_a_network_and_then_read_from_the_cache(cache, no_network, capsys):
@@ -45,6 +45,14 @@ def test_a_damaged_one_is_built_again(cache, lost):
     ids = first.ids
     (first.folder / lost).unlink()
     assert open_index().ids == ids
+
+
+def test_one_that_is_damaged_without_a_change_of_size_is_built_again(cache, capsys):
+    first = open_index()
+    ids, path = first.ids, first.folder / "tables/ids.txt"
+    path.write_bytes(path.read_bytes()[::-1])
+    assert open_index().ids == ids
+    assert "damaged" in capsys.readouterr().err
 
 
 def test_the_real_one_is_the_phenotypes_of_hpo(hpo_index):

@@ -1,4 +1,4 @@
-"""Where Numba keeps the compiled kernels when it cannot keep them beside their source."""
+"""Variables that libraries read once, as they load. On Linux with a writable install, none is set."""
 
 import atexit
 import os
@@ -12,7 +12,25 @@ from ontolink.errors import InputError
 from ontolink.files import cache_dir
 
 
-def place_kernels() -> None:
+def prepare_environment() -> None:
+    """A variable that the user has set is left as it is."""
+    _reconcile_openmp()
+    _place_kernels()
+
+
+def _reconcile_openmp() -> None:
+    """FAISS, PyTorch and LightGBM each load an OpenMP runtime of their own.
+
+    On macOS and Windows the second one aborts the process unless it is allowed. On macOS its threads then call into
+    the first one and crash, so none is started. The reader's threads and worker processes are not OpenMP's.
+    """
+    if sys.platform in ("darwin", "win32"):
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+    if sys.platform == "darwin":
+        os.environ.setdefault("OMP_MAX_ACTIVE_LEVELS", "0")
+
+
+def _place_kernels() -> None:
     """In a read-only install, point Numba to ontolink's cache. It chooses a kernel's folder when that is imported."""
     if os.environ.get("NUMBA_CACHE_DIR") or _writable(Path(__file__).with_name("__pycache__")):
         return
