@@ -45,7 +45,9 @@ class Task:
     @property
     def may_run_a_model(self) -> bool:
         """Whether a linker with these settings may load a language model."""
-        return not (self.settings.fast or self.asks_a_server or (self.settings.model or "").lower() == "none")
+        return not (
+            self.settings.fast or self.asks_a_server or (self.settings.model or "").lower() in ("none", "reader")
+        )
 
     def render(self, notes: list[Note]) -> str | list[Note]:
         return "".join([note_line(note, self.keep_text) for note in notes]) if self.as_lines else notes
