@@ -172,6 +172,7 @@ def _term(
     if status == "absent":
         return Term(concept, label, status, evidence, against, covers)
     onsets = [each.mention.onset for each in evidence if each.mention.onset]
+    onsets = [onset for onset in onsets if onset in LIFE_STAGES or is_age(onset)]
     graded = [
         (e.date or "", SEVERITIES.index(e.mention.severity)) for e in evidence if e.mention.severity in SEVERITIES
     ]
@@ -193,8 +194,8 @@ def _term(
 
 
 def _days(onset: str) -> float:
-    if not is_age(onset):
-        return _STAGE_ENDS.get(onset, float("inf"))
+    if onset in _STAGE_ENDS:
+        return _STAGE_ENDS[onset]
     return sum(number * days for number, days in zip(age_parts(onset), _DAYS_IN, strict=True))
 
 

@@ -9,7 +9,7 @@ from ontolink.errors import InputError
 from ontolink.formats import labels
 from ontolink.formats.columns import cells_about, kept
 from ontolink.formats.source import TOO_LONG, BadNote, Source
-from ontolink.records import MAX_NOTE_CHARS, Mention, Note, Span, text_at
+from ontolink.records import DETAILS, MAX_NOTE_CHARS, Mention, Note, Span, text_at
 from ontolink.tabular import plain
 
 Json = dict[str, Any]
@@ -98,7 +98,8 @@ def _placed(text: str, part: _Part) -> list[list[Span]]:
 def _labelled(text: str, item: Json, spans: list[Span]) -> list[Mention]:
     infons = {plain(key): str(value) for key, value in (item.get("infons") or {}).items() if value is not None}
     concepts = labels.corpus_ids(next((infons[key] for key in _CONCEPT_KEYS if key in infons), ""))
-    fields: Json = {key: infons.get(key) for key in ("status", "subject", "label")}
+    fields: Json = {key: infons.get(key) for key in ("status", "subject", "label", *DETAILS)}
+    fields["past"] = infons.get("past", "").lower() == "true"
     fields["score"] = float(infons.get("score", 1))
     return [labels.mention_at(text, concept, spans, _quote(item), **fields) for concept in concepts]
 

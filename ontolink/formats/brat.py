@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import get_args
 
@@ -11,7 +12,7 @@ from ontolink.formats import labels
 from ontolink.formats.source import BadNote, Source, stem_of
 from ontolink.formats.standoff import Lines, labelled_note
 from ontolink.formats.target import WriteOptions, create, free_name
-from ontolink.records import Mention, Note, Status, Subject
+from ontolink.records import SEVERITIES, SIDES, Mention, Note, Status, Subject
 
 _ENTITY = re.compile(r"(T\w*)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
 # Attributes that other corpora set on a mention, and the status that each means.
@@ -23,6 +24,9 @@ Finding
 [attributes]
 Status\tArg:Finding, Value:{"|".join(get_args(Status)[1:])}
 Subject\tArg:Finding, Value:{"|".join(get_args(Subject)[1:])}
+Severity\tArg:Finding, Value:{"|".join(SEVERITIES)}
+Side\tArg:Finding, Value:{"|".join(SIDES)}
+Past\tArg:Finding
 """
 
 
@@ -49,8 +53,9 @@ def _mentions(text: str, lines: Lines) -> Iterator[Mention]:
             edges = list(map(int, re.split("[ ;]", match[3])))
             spans, found = list(zip(edges[::2], edges[1::2], strict=True)), attributes[match[1]]
             status, subject = found.get("status"), found.get("subject")
+            details = {"severity": found.get("severity"), "side": found.get("side"), "past": "past" in found}
             for id, label in concepts.get(match[1], [(None, None)]):
-                yield labels.mention_at(text, id, spans, match[4] or "", status, subject, label=label)
+                yield labels.mention_at(text, id, spans, match[4] or "", status, subject, label=label, **details)
         elif not re.match(r"[NAMRE#*]\w*\t", line):
             raise InputError('an entity is like "T1<tab>Finding 7 27<tab>words"')
 
@@ -68,6 +73,7 @@ def write(notes: Iterable[Note], folder: Path, options: WriteOptions) -> None:
 
 
 def _annotations(note: Note) -> Iterator[str]:
+    attribute_ids = count(1)
     for number, mention in enumerate(note.mentions, 1):
         # brat wants a span that crosses lines cut at the breaks.
         lines = re.compile(r"[^\r\n]+")
@@ -79,7 +85,8 @@ def _annotations(note: Note) -> Iterator[str]:
         if id := mention.concept_id:
             reference = id if ":" in id else f"ID:{id}"  # brat wants a prefix.
             yield f"N{number}\tReference T{number} {reference}\t{labels.one_line(mention.label or '')}\n"
-        if mention.status != "present":
-            yield f"A{2 * number - 1}\tStatus T{number} {mention.status}\n"
-        if mention.subject != "patient":
-            yield f"A{2 * number}\tSubject T{number} {mention.subject}\n"
+        for name in ("status", "subject", "severity", "side"):
+            if (value := getattr(mention, name)) not in (None, "present", "patient"):
+                yield f"A{next(attribute_ids)}\t{name.title()} T{number} {value}\n"
+        if mention.past:
+            yield f"A{next(attribute_ids)}\tPast T{number}\n"

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from ontolink.errors import InputError
-from ontolink.formats.labels import DETAILS
 from ontolink.formats.source import ReadOptions, Source
+from ontolink.records import DETAILS
 from ontolink.tabular import Header, Row, find_header, plain
 
 # In order of preference, without case, spaces or punctuation.
@@ -23,6 +23,7 @@ USUAL = {
     "clinicdate servicedate dateofservice dateofvisit datetime timestamp",
     "concept": "conceptid hpoterm hpoid hpo termid sctid",
     "mention": "mention span",
+    "decided_by": "decidedby",
     "polarity": "polarity negated",
     **{role: role for role in ("label", "spans", "start", "end", "status", "subject", "score", "mentions", "past")},
     **{role: role for role in DETAILS},

@@ -19,7 +19,7 @@ from ontolink.formats.columns import (
     named_columns,
 )
 from ontolink.formats.source import BadNote, ReadOptions, Source
-from ontolink.records import Candidate, Mention, Note, Span
+from ontolink.records import DETAILS, Candidate, Mention, Note, Span
 
 
 def note_from_json(record: dict[str, Any]) -> Note:
@@ -52,7 +52,7 @@ def mentions_of(records: Any, text: str | None) -> Iterator[Mention]:
                 also_ok=_concept_ids(fields.get("also_ok", [])),
                 optional=msgspec.convert(fields.get("optional", False), bool),
                 past=msgspec.convert(fields.get("past", False), bool),
-                **{name: msgspec.convert(fields[name], str) for name in labels.DETAILS if name in fields},
+                **{name: msgspec.convert(fields[name], str) for name in DETAILS if name in fields},
             )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise InputError('"mentions" is not a list like [{"concept_id": "HP:0001250", "spans": [[3, 11]]}]') from None

@@ -8,7 +8,6 @@ from ontolink.errors import InputError
 from ontolink.records import Mention, Span, Status, Subject, text_at
 
 EMPTY = {"", "-", "-1", "na", "n/a", "none", "null", "nan"}
-DETAILS = ("section", "onset", "severity", "side")
 _IRI = re.compile(r"(?:https?://\S+/obo/)?([A-Za-z]+)_(\d+)|https?://snomed\.info/id/(\d+)")
 
 

@@ -26,7 +26,7 @@ from ontolink.formats.source import (
     stem_of,
     suffix_of,
 )
-from ontolink.records import Note
+from ontolink.records import Mention, Note
 from ontolink.tabular import SEPARATORS
 
 Paths = str | Path | Iterable[str | Path]
@@ -102,58 +102,62 @@ def read_notes(
     return _read(paths, format, options, skip, patient_folders)
 
 
-def read_gold(
-    paths: Paths,
-    *,
-    format: str | None = None,
-    patient_folders: bool = False,
-    id_column: str | None = None,
-    text_column: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    keep_columns: Iterable[str] = (),
-    **about: Any,
-) -> list[Note]:
+def read_gold(paths: Paths, **options: Any) -> list[Note]:
     """Labelled notes or predictions. Any bad note raises InputError, and a note without its text has the text "".
 
     Records with one ID are one note, so that the text may be in one file and the labels in another. The options are
     those of `read_notes`.
     """
-    options = ReadOptions(
-        id_column, text_column, encoding, sheet, keep_columns=_names(keep_columns), labels="gold", **about
-    )
-    notes: dict[str, Note] = {}
+    records: dict[str, list[Note]] = {}
+    for note in read_labelled(paths, **options):
+        records.setdefault(note.id, []).append(note)
+    return [joined(*same) for same in records.values()]
+
+
+def read_labelled(
+    paths: Paths,
+    *,
+    format: str | None = None,
+    patient_folders: bool = False,
+    keep_columns: Iterable[str] = (),
+    **columns: Any,
+) -> Iterator[Note]:
+    """The records of `read_gold`, one at a time and not yet joined."""
+    options = ReadOptions(keep_columns=_names(keep_columns), labels="gold", **columns)
     for note in _read(paths, format, options, (), patient_folders):
         if isinstance(note, BadNote):
             raise InputError(str(note))
-        notes[note.id] = _merged(notes[note.id], note) if note.id in notes else note
-    return list(notes.values())
+        yield note
 
 
 def _names(columns: Iterable[str]) -> tuple[str, ...]:
     return (columns,) if isinstance(columns, str) else tuple(columns)
 
 
-def _merged(first: Note, second: Note) -> Note:
-    if first.text and second.text and first.text != second.text:
+def joined(first: Note, *others: Note) -> Note:
+    """The one note that these records are parts of. A mention that an earlier record has is not repeated."""
+    if not others:
+        return first
+    records = (first, *others)
+    texts, patients = {note.text for note in records}, {note.patient_id for note in records} - {None}
+    if len(texts - {""}) > 1:
         raise InputError(f"two different notes have the ID {first.id!r}; give each its own")
-    if first.patient_id and second.patient_id and first.patient_id != second.patient_id:
+    if len(patients) > 1:
         raise InputError(f"two patients have a note with the ID {first.id!r}; give each note its own")
-    text, known = first.text or second.text, set(first.mentions)
-    mentions = [*first.mentions, *(mention for mention in second.mentions if mention not in known)]
-    if first.text != second.text:
+    text, mentions, known = max(texts), list[Mention](), set[Mention]()
+    for note in records:
+        mentions += [mention for mention in note.mentions if mention not in known]
+        known.update(note.mentions)
+    if len(texts) > 1:
         try:
             mentions = [replace(m, text=mention_at(text, None, m.spans, m.text).text) for m in mentions]
         except InputError as error:
             raise InputError(f"note {first.id!r}: {error}") from None
-    return Note(
-        first.id,
-        text,
-        tuple(mentions),
-        first.patient_id or second.patient_id,
-        first.date or second.date,
-        {**second.columns, **first.columns},
-    )
+    columns: dict[str, str] = {}
+    for note in records:
+        columns |= {name: value for name, value in note.columns.items() if not columns.get(name)}
+    date = next((note.date for note in records if note.date), None)
+    return Note(first.id, text, tuple(mentions), next(iter(patients), None), date, columns)
 
 
 def _read(

@@ -162,7 +162,7 @@ class Source(TextFile):
             self.warn(line, f"the note is read without its patient, since {WAS_ROUNDED}")
         elif cell.lower() not in _NO_VALUE:
             return cell
-        elif not self.patient:
+        elif not self.patient and self.options.labels != "gold":  # Results have the column even if it is empty.
             self.warn(line, "the patient's ID is missing, so the note stands alone")
         return self.patient
 

@@ -10,7 +10,7 @@ from ontolink.formats import json_records, labels, text
 from ontolink.formats.cells import as_written
 from ontolink.formats.columns import UnreadText, check_columns, find_columns, is_patients_id, kept
 from ontolink.formats.source import NAME_THE_ENCODING, WAS_ROUNDED, BadNote, Source, suffix_of
-from ontolink.records import Mention, Note
+from ontolink.records import DETAILS, Mention, Note
 from ontolink.tabular import CUT_TEXT, ROUNDED, SEARCHED_ROWS, Header, Row, Table
 
 Record = tuple[int, dict[str, str]]
@@ -47,15 +47,19 @@ def notes(source: Source, table: Table) -> Iterator[Note | BadNote]:
 class _Grouper:
     """Gives the rows of one note one key."""
 
-    key, id, text = 0, "", ""
+    def __init__(self) -> None:
+        self.key, self.id = 0, ""
+        self.known: dict[str, str] = {}
 
     def __call__(self, record: Record | BadNote) -> int:
         row = {} if isinstance(record, BadNote) else record[1]
         labelled = {"concept", "spans"} & row.keys() or _has_offsets(row)
-        id, text = row.get("id", "") if labelled else "", row.get("text", "")
-        if not id or id != self.id or (text and self.text and text != self.text):
-            self.key, self.text = self.key + 1, ""
-        self.id, self.text = id, text or self.text
+        id = row.get("id", "") if labelled else ""
+        given = {role: row[role] for role in ("text", "patient", "date") if row.get(role)}
+        if not id or id != self.id or any(self.known.get(role, cell) != cell for role, cell in given.items()):
+            self.key, self.known = self.key + 1, {}
+        self.id = id
+        self.known |= given
         return self.key
 
 
@@ -122,6 +126,8 @@ def _phrase(source: Source, line: int, row: dict[str, str]) -> Note | BadNote:
 
 def _note(source: Source, records: list[Record], header: Header) -> Note | BadNote:
     line, first = records[0]
+    if len(records) > 1:  # A row that was added by hand may leave the note's own cells blank.
+        first = {role: cell or next((r[role] for _, r in records if r.get(role)), "") for role, cell in first.items()}
     id = first.get("id", source.numbered()).strip()
     body = next((row["text"] for _, row in records if row.get("text")), "")
     if body in _SHEET_ERRORS:
@@ -161,6 +167,8 @@ def _mentions(source: Source, row: dict[str, str], body: str | None) -> Iterable
     else:
         edges = []
     concepts = labels.concept_ids(row.get("concept", ""))
+    if gold and not edges and concepts == [None] and "status" in row and (row.get("label") or row.get("mention")):
+        raise InputError("the row has a label and no concept; give it the concept's ID, or delete the row")
     if not edges and (concepts == [None] or not gold):
         return []
     if "concept" not in row:
@@ -174,7 +182,7 @@ def _mentions(source: Source, row: dict[str, str], body: str | None) -> Iterable
     except ValueError:
         raise InputError("the score is not a number") from None
     spans, status = list(zip(edges[::2], edges[1::2], strict=True)), "absent" if negated else row.get("status")
-    fields = {name: row.get(name, "").strip() or None for name in ("label", *labels.DETAILS)}
+    fields = {name: row.get(name, "").strip() or None for name in ("label", "decided_by", *DETAILS)}
     past = row.get("past", "").strip().lower() in ("true", "yes", "1")
     quoted, subject = row.get("mention", ""), row.get("subject")
     return [

@@ -96,6 +96,22 @@ class Linker:
         for batch in _batches((note if isinstance(note, Note) else Note("", note) for note in notes), 1):
             yield from self.link_batch(batch, given_spans)
 
+    def link_frame(
+        self,
+        frame: Any,
+        text_column: str | None = None,
+        id_column: str | None = None,
+        keep_columns: Sequence[str] = (),
+    ) -> Any:
+        """The mentions of a pandas or Polars frame of notes, as a frame of the same kind with a row for each.
+
+        The columns for the ID, the patient and the date come first, with `keep_columns`, under their own names and
+        types. A row whose text is missing is passed over.
+        """
+        from ontolink.linker.frames import link_frame
+
+        return link_frame(self.link_many, frame, text_column, id_column, keep_columns)
+
     def link_batch(self, notes: Sequence[Note], given_spans: bool = False) -> list[list[Mention]]:
         """Each note's mentions. With `given_spans`, one for each that the note came with, in order."""
         for note in notes:

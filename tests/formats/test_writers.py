@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from phenopackets import Phenopacket
 
+from ontolink.errors import InputError
 from ontolink.formats import OUTPUT_FORMATS, highlight, read_gold, write_results
 from ontolink.formats.cells import as_written, row_writer
 from ontolink.formats.writing import WRITERS
@@ -31,8 +32,11 @@ def notes(draw):
         edges = sorted(draw(st.sets(st.integers(0, len(text)), min_size=2, max_size=4)))
         spans = tuple(zip(edges[::2], edges[1::2], strict=False))
         status, subject = draw(st.sampled_from(["present", "absent"])), draw(st.sampled_from(["patient", "family"]))
-        mentions.append(Mention(f"HP:{number}", "A label", spans, text_at(text, spans), status, subject, 0.25))
-    return Note("007", text, tuple(mentions))
+        details = draw(st.sampled_from([{}, {"section": "exam", "onset": "P9M", "side": "left", "past": True}]))
+        mentions.append(
+            Mention(f"HP:{number}", "A label", spans, text_at(text, spans), status, subject, 0.25, **details)
+        )
+    return Note("007", text, tuple(mentions), *draw(st.sampled_from([(), ("008", "2024-03-01")])))
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv.gz", "a.tsv", "a.parquet", "a.xml", "a.bioc.json"])
@@ -42,6 +46,21 @@ def test_results_read_back_unchanged(name, note):
     with tempfile.TemporaryDirectory() as folder:
         write_results([note], Path(folder, name), keep_text=True)
         assert read_gold(Path(folder, name)) == [note]
+
+
+def test_brat_keeps_severity_side_and_past(tmp_path):
+    note = Note("a", "fits", (Mention("HP:1", "Fits", ((0, 4),), "fits", severity="mild", side="left", past=True),))
+    write_results([note], tmp_path / "out", format="brat", keep_text=True)
+    assert read_gold(tmp_path / "out") == [note]
+
+
+def test_carried_columns_follow_a_tables_own(capsys):
+    notes = [Note("a", "b", columns={"ward": "B", "Status": "open"}), Note("c", "", columns={"bed": "1"})]
+    write_results(notes[:1], None, format="csv", keep_text=True)
+    header, row = (line.split(",")[-5:] for line in capsys.readouterr().out.splitlines())
+    assert (header, row) == (["patient_id", "date", "ward", "note_Status", "note_text"], ["", "", "B", "open", "b"])
+    with pytest.raises(InputError, match="lacks the column 'bed'"):
+        write_results(notes, None, format="csv")
 
 
 @pytest.mark.parametrize("format", ["pubtator", "brat"])

@@ -1,0 +1,105 @@
+"""Results that somebody may have corrected, sorted or added to, made fit to be written again."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ontolink.errors import InputError
+from ontolink.formats.reading import Paths, joined, read_labelled
+from ontolink.grouping import Groups
+from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES, Mention, Note, is_age
+
+if TYPE_CHECKING:
+    from ontolink.indexer.ontology import Ontology
+
+_LIKE_AN_ID = re.compile(r"[A-Za-z_]{0,20}[: ]{0,2}[\w.]{0,8}\d{1,20}")
+
+
+def read_edited(paths: Paths, **options: Any) -> Iterator[Note]:
+    """The notes of labelled files, in bounded memory. `options` are those of `read_gold`.
+
+    Records with one ID are one note wherever they stand, unless they differ in patient, date or text.
+    """
+    with Groups(Note) as groups:
+        for record in read_labelled(paths, **options):
+            groups.add(record.id, record)
+        for _, group in groups:
+            yield from _notes(group)
+
+
+def _notes(records: list[Note]) -> Iterator[Note]:
+    """A record that leaves its patient, date or text blank belongs to the note that has the rest of them."""
+    by_facts: dict[tuple[str | None, ...], list[Note]] = {}
+    for record in records:
+        by_facts.setdefault((record.patient_id, record.date, record.text), []).append(record)
+    notes: dict[tuple[str | None, ...], list[Note]] = {}
+    fullest = max(sum(map(bool, facts)) for facts in by_facts)
+    for facts in sorted(by_facts, key=lambda facts: -sum(map(bool, facts))):
+        fitting = [known for known in notes if _agree(known, facts)] if sum(map(bool, facts)) < fullest else []
+        if len({known[0] for known in fitting}) > 1:
+            raise InputError(f"several patients have a note {records[0].id!r}; give each of its rows a patient")
+        notes.setdefault(fitting[0] if fitting else facts, []).extend(by_facts[facts])
+    for first, *others in notes.values():
+        yield joined(first, *others)
+
+
+def _agree(one: tuple[str | None, ...], other: tuple[str | None, ...]) -> bool:
+    return all(a == b or not (a and b) for a, b in zip(one, other, strict=True))
+
+
+def _with_known_details(mention: Mention, note_id: str) -> Mention:
+    for name, words in (("onset", LIFE_STAGES), ("severity", SEVERITIES), ("side", SIDES)):
+        if (given := getattr(mention, name)) is None or given in words:
+            continue
+        value = given.upper() if name == "onset" and is_age(given.upper()) else given.lower()
+        if value not in words and not is_age(value):
+            choices = ", ".join(words) + " or an age such as P2Y6M" * (name == "onset")
+            raise InputError(f"in note {note_id!r}, a finding's {name} is not one of {choices}")
+        mention = replace(mention, **{name: value})
+    return mention
+
+
+class LabelCheck:
+    """Gives each mention a live ID and that concept's own label, or refuses it.
+
+    Attributes:
+        notes, mentions: How many have passed.
+        replaced: The successor that each retired ID became.
+        relabelled: The concepts that came with another label than their own.
+    """
+
+    def __init__(self, ontology: "Ontology", needs_text: bool) -> None:
+        self._ontology, self._needs_text = ontology, needs_text
+        self.notes = self.mentions = 0
+        self.replaced: dict[str, str] = {}
+        self.relabelled: dict[str, None] = {}
+
+    def __call__(self, note: Note) -> Note:
+        if self._needs_text and note.mentions and not note.text:
+            raise InputError(f"note {note.id!r} has no text to keep; name the file of notes beside the labels")
+        self.notes += 1
+        self.mentions += len(note.mentions)
+        return replace(
+            note,
+            mentions=tuple(self._checked(_with_known_details(mention, note.id), note.id) for mention in note.mentions),
+        )
+
+    def _checked(self, mention: Mention, note_id: str) -> Mention:
+        if (given := mention.concept_id) is None:
+            return replace(mention, label=None)
+        ontology = self._ontology
+        spellings = (given, given.upper(), given.upper().removeprefix(f"{ontology.name.upper()}:"))
+        live = next(filter(None, map(ontology.resolve, spellings)), None)
+        if live is None:
+            named = given if _LIKE_AN_ID.fullmatch(given) else "an ID"  # Any other cell may hold the note's words.
+            raise InputError(
+                f"note {note_id!r} has {named}, which is no live concept of {ontology.name} {ontology.release}; "
+                "correct it, or name the labels' ontology with --index or --ontology"
+            )
+        label = ontology.concepts[live].label
+        if live not in spellings:
+            self.replaced[given] = live
+        elif mention.label and mention.label.strip().casefold() != label.casefold():
+            self.relabelled[live] = None
+        return mention if (live, label) == (given, mention.label) else replace(mention, concept_id=live, label=label)
