@@ -100,7 +100,8 @@ class Note:
     """A note with its mentions: gold labels or given spans on the way in, results on the way out.
 
     `date` is ISO 8601 text, such as "2024-03-01" or "2024-03-01T09:30:00". `columns` holds other cells of the note's
-    row by name, to be carried through to the results.
+    row by name, to be carried through to the results. An `unfinished` note is one whose review is not over, so that
+    its mentions are not gold yet.
     """
 
     id: str
@@ -109,6 +110,7 @@ class Note:
     patient_id: str | None = None
     date: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
+    unfinished: bool = False
 
 
 def text_at(text: str, spans: tuple[Span, ...]) -> str:

@@ -11,7 +11,22 @@ import warnings
 from collections.abc import Sequence
 
 from ontolink import __version__
-from ontolink.cli import ablate, eval, experiment, export, index, knowledge, link, report, runs, search, train
+from ontolink.cli import (
+    ablate,
+    eval,
+    experiment,
+    export,
+    index,
+    knowledge,
+    link,
+    mcp,
+    report,
+    review,
+    runs,
+    search,
+    serve,
+    train,
+)
 from ontolink.cli.output import say
 from ontolink.cli.parser import Parser
 from ontolink.errors import OntolinkError, withholding_text
@@ -21,12 +36,14 @@ FAILED = 1
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
+_COMMANDS = (index, link, review, export, search, serve, mcp, train, eval, experiment, ablate, knowledge, runs, report)
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="ontolink", description="Find clinical findings in notes and link them to ontology concepts.")
     parser.add_argument("--version", action="version", version=f"ontolink {__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
-    for command in (index, link, export, search, train, eval, experiment, ablate, knowledge, runs, report):
+    for command in _COMMANDS:
         command.add_parser(subparsers)
     return parser
 

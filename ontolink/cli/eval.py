@@ -103,7 +103,7 @@ def _read(args: argparse.Namespace, path: Path | None, run_id: int | None, gold:
     from ontolink.store import Store, text_hash
 
     if path:
-        notes = read_gold(path, encoding=args.encoding)
+        notes = read_gold(path, encoding=args.encoding, unfinished=True)
         hashes = {note.id: text_hash(note.text) for note in notes if note.text}
     elif run_id:
         store = Store(args.db, create=False)

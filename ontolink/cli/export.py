@@ -71,6 +71,8 @@ def run(args: argparse.Namespace) -> int:
         map(check, notes), out, format=args.format, keep_text=args.keep_text, ontology=ontology, threshold=threshold
     )
     say(f"{counted(check.mentions, 'mention')} in {counted(check.notes, 'note')}; {ontology.name} {ontology.release}")
+    if check.unfinished:
+        say(f"warning: the review of {counted(check.unfinished, 'note')} is not finished; unchecked findings count")
     if check.replaced:
         say(f"retired IDs became their successors: {_some([f'{old} is {new}' for old, new in check.replaced.items()])}")
     if check.relabelled:

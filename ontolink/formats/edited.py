@@ -65,13 +65,14 @@ class LabelCheck:
 
     Attributes:
         notes, mentions: How many have passed.
+        unfinished: How many of the notes are not reviewed to their end.
         replaced: The successor that each retired ID became.
         relabelled: The concepts that came with another label than their own.
     """
 
     def __init__(self, ontology: "Ontology", needs_text: bool) -> None:
         self._ontology, self._needs_text = ontology, needs_text
-        self.notes = self.mentions = 0
+        self.notes = self.mentions = self.unfinished = 0
         self.replaced: dict[str, str] = {}
         self.relabelled: dict[str, None] = {}
 
@@ -79,6 +80,7 @@ class LabelCheck:
         if self._needs_text and note.mentions and not note.text:
             raise InputError(f"note {note.id!r} has no text to keep; name the file of notes beside the labels")
         self.notes += 1
+        self.unfinished += note.unfinished
         self.mentions += len(note.mentions)
         return replace(
             note,

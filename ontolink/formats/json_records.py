@@ -1,6 +1,7 @@
 """Notes and their mentions from JSON values, whose fields may have any of the usual names."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -27,7 +28,7 @@ def note_from_json(record: dict[str, Any]) -> Note:
     text = record.get("text")
     mentions = tuple(mentions_of(record.get("mentions"), text))
     about = record.get("patient_id"), record.get("date"), record.get("columns") or {}
-    return Note(str(record["id"]), text or "", mentions, *about)
+    return Note(str(record["id"]), text or "", mentions, *about, record.get("reviewed") is False)
 
 
 def mentions_of(records: Any, text: str | None) -> Iterator[Mention]:
@@ -143,7 +144,9 @@ class Records:
         # Results have the columns that were carried along under one name.
         carried = record.get("columns") if mentions is not None and isinstance(record.get("columns"), dict) else None
         columns = {name: as_cell(value) for name, value in (carried or {}).items()} | kept(cells)
-        return source.note(line, id, text or "", mentions_of(mentions, text), cells, columns)
+        note = source.note(line, id, text or "", mentions_of(mentions, text), cells, columns)
+        unfinished = record.get("reviewed") is False and options.labels != "unused"
+        return replace(note, unfinished=True) if unfinished and isinstance(note, Note) else note
 
     def _check_named(self, line: int | None, cells: dict[str, str]) -> None:
         """JSON often leaves out a field that has no value, so its lack does not cost the note."""

@@ -31,6 +31,8 @@ def note_line(note: Note, keep_text: bool = False) -> str:
     if keep_text:
         record["text"] = note.text
     record["mentions"] = list(map(result_record, note.mentions))
+    if note.unfinished:
+        record["reviewed"] = False
     return json_line(record)
 
 

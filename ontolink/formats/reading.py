@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from ontolink.errors import InputError
+from ontolink.errors import InputError, InputWarning
 from ontolink.formats import tables
 from ontolink.formats.columns import find_columns
 from ontolink.formats.dates import DateOrder
@@ -102,15 +103,25 @@ def read_notes(
     return _read(paths, format, options, skip, patient_folders)
 
 
-def read_gold(paths: Paths, **options: Any) -> list[Note]:
+def read_gold(paths: Paths, *, unfinished: bool = False, **options: Any) -> list[Note]:
     """Labelled notes or predictions. Any bad note raises InputError, and a note without its text has the text "".
 
-    Records with one ID are one note, so that the text may be in one file and the labels in another. The options are
-    those of `read_notes`.
+    Records with one ID are one note, so that the text may be in one file and the labels in another. Notes whose
+    review is not finished are left out with a warning, unless `unfinished` is True. The other options are those of
+    `read_notes`.
     """
     records: dict[str, list[Note]] = {}
+    left_out = set()
     for note in read_labelled(paths, **options):
-        records.setdefault(note.id, []).append(note)
+        if note.unfinished and not unfinished:
+            left_out.add(note.id)
+        else:
+            records.setdefault(note.id, []).append(note)
+    if left_out and not records:
+        raise InputError("No note's review is finished, so none is gold yet. Finish some in `ontolink review`.")
+    if count := len(left_out - records.keys()):
+        message = f"left out {count:,} of {count + len(records):,} notes, since their review is not finished"
+        warnings.warn(message, InputWarning, stacklevel=2)
     return [joined(*same) for same in records.values()]
 
 
@@ -156,8 +167,9 @@ def joined(first: Note, *others: Note) -> Note:
     columns: dict[str, str] = {}
     for note in records:
         columns |= {name: value for name, value in note.columns.items() if not columns.get(name)}
+    unfinished = any(note.unfinished for note in records)
     date = next((note.date for note in records if note.date), None)
-    return Note(first.id, text, tuple(mentions), next(iter(patients), None), date, columns)
+    return Note(first.id, text, tuple(mentions), next(iter(patients), None), date, columns, unfinished)
 
 
 def _read(

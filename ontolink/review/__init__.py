@@ -1,0 +1,1 @@
+"""The review page: a person checks the linker's findings, and their decisions become labels."""
