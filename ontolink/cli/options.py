@@ -83,6 +83,7 @@ def add_linker_options(parser: argparse.ArgumentParser) -> None:
         metavar="HEADING|@FILE",
         help="link nothing in sections with this heading; may be repeated",
     )
+    group.add_argument("--any-language", action="store_true", help="also link notes that are not English")
 
 
 def settings_from(args: argparse.Namespace) -> Settings:

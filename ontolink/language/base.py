@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ontolink.files import DATA
+from ontolink.language.foreign import OtherLanguages
 from ontolink.language.sentences import Splitter, load_splitter
 from ontolink.language.words import TOKEN, fold
 
@@ -47,6 +48,11 @@ class Language(ABC):
     def function_words(self) -> dict[str, str]:
         """Words that only join others, each with its role. They take no part in a phrase's vector."""
         return {word: role for role, words in self._grammar["function"].items() for word in words.split()}
+
+    @cached_property
+    def others(self) -> OtherLanguages:
+        """Holds every text that is clearly in another language."""
+        return OtherLanguages(self.name, self.function_words)
 
     @cached_property
     def negations(self) -> frozenset[str]:

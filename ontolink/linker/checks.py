@@ -3,6 +3,7 @@
 from numbers import Integral
 
 from ontolink.errors import InputError
+from ontolink.language import Language
 from ontolink.records import MAX_NOTE_CHARS, Note
 
 MAX_PHRASE_CHARS = 10_000
@@ -12,7 +13,7 @@ MAX_SEARCH_RESULTS = 1000
 def checked_note(note: Note, with_spans: bool) -> Note:
     if not isinstance(note, Note):
         raise InputError(f"a batch holds Note records, and not {type(note).__name__}. For plain texts, use link_many.")
-    named = f"note {note.id!r}" if note.id else "the note"
+    named = _named(note)
     if not isinstance(note.text, str):
         raise InputError(f"the text of {named} is {type(note.text).__name__}, and must be str")
     if len(note.text) > MAX_NOTE_CHARS:
@@ -24,6 +25,25 @@ def checked_note(note: Note, with_spans: bool) -> Note:
             if not 0 <= start <= end <= len(note.text):
                 raise InputError(f"the span [{start}, {end}] is outside {named}, of {len(note.text)} characters")
     return note
+
+
+def language_fault(text: str, language: Language) -> str | None:
+    """Why a text, without its markup, cannot be linked: the words that deny a finding are known in one language."""
+    if text not in language.others:
+        return None
+    return (
+        f"the text is not {language.name.title()}, so what it denies would be reported as present; "
+        "translate it, or link it as it is with --any-language"
+    )
+
+
+def check_language(note: Note, language: Language) -> None:
+    if fault := language_fault(note.text, language):
+        raise InputError(f"{_named(note)}: {fault}" if note.id else fault)
+
+
+def _named(note: Note) -> str:
+    return f"note {note.id!r}" if note.id else "the note"
 
 
 def checked_phrase(phrase: str) -> str:

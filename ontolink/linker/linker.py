@@ -14,7 +14,7 @@ from ontolink.errors import InputError
 from ontolink.indexer.default import open_index
 from ontolink.indexer.index import CLASSIFIER
 from ontolink.linker.assessment import Assessment
-from ontolink.linker.checks import MAX_SEARCH_RESULTS, checked_note, checked_phrase
+from ontolink.linker.checks import MAX_SEARCH_RESULTS, check_language, checked_note, checked_phrase
 from ontolink.linker.classifier import LEAST_SCORE, Classifier
 from ontolink.linker.mentions import found_mentions, given_mentions
 from ontolink.linker.models import model_for, reader_for
@@ -33,6 +33,7 @@ from ontolink.scoring.batch import ScoredBatch
 from ontolink.scoring.candidates import nearest_concepts
 from ontolink.scoring.cascade import Cascade
 from ontolink.scoring.scorer import outdated
+from ontolink.text.markup import Shown
 
 _BATCH_CHARS = 200_000
 _NOTE_CHARS = 50
@@ -114,8 +115,10 @@ class Linker:
 
     def link_batch(self, notes: Sequence[Note], given_spans: bool = False) -> list[list[Mention]]:
         """Each note's mentions. With `given_spans`, one for each that the note came with, in order."""
-        for note in notes:
-            checked_note(note, given_spans)
+        shown = [Shown(checked_note(note, given_spans)) for note in notes]
+        notes = [each.note for each in shown]
+        for note in () if self.settings.any_language else notes:
+            check_language(note, self.index.language)
         with self._lock:
             batches: Iterator[ScoredBatch] = (
                 self._scored(batch, given_spans) for batch in _batches(notes, _BATCH_CHARS)
@@ -124,7 +127,7 @@ class Linker:
                 batches = reranker(batches)
             results = [mentions for batch in batches for mentions in self._mentions(batch)]
             self.usage["mentions"] += sum(map(len, results))
-        return results
+        return [each.restored(mentions) for each, mentions in zip(shown, results, strict=True)]
 
     def search(self, phrase: str, k: int = 5) -> list[Candidate]:
         """The `k` concepts whose names are nearest to a phrase."""
@@ -150,6 +153,7 @@ class Linker:
             "ontology": manifest["ontology"],
             "release": manifest["release"],
             "ontology_sha256": manifest["sha256"],
+            "language": self.index.language.name,
             "reader": self.reader is not None,
             "model": self.model.name if self.model else None,
             "model_weight": reliability.weight if reliability else None,

@@ -24,6 +24,7 @@ class Settings:
         threshold: The least score to report. None is the index's own.
         never_link: Phrases within which nothing is linked, in any case.
         skip_sections: Headings of sections in which nothing is linked.
+        any_language: Link notes in another language than the index's too, though their denials are not understood.
     """
 
     index: str | None = None
@@ -37,6 +38,7 @@ class Settings:
     threshold: float | None = None
     never_link: tuple[str, ...] = ()
     skip_sections: tuple[str, ...] = ()
+    any_language: bool = False
 
     def __post_init__(self) -> None:
         for name in ("never_link", "skip_sections"):  # any sequence will do, or one string

@@ -22,6 +22,7 @@ from ontolink.reader.weights import Weights
 from ontolink.records import Note
 from ontolink.scoring.cascade import CANDIDATES, Cascade
 from ontolink.scoring.scorer import Scorer
+from ontolink.text.markup import Shown
 from ontolink.training.adapter_examples import choice_examples
 from ontolink.training.fit_classifier import examples_of, fit_classifier
 from ontolink.training.fit_reader import reader_examples, tuned_onward
@@ -71,7 +72,7 @@ def train(
 
         found = locate(tune_model)  # a wrong name fails before any fitting
         tune_model = str(found) if Path(tune_model).expanduser().is_dir() else tune_model
-    notes = [within(note, base) for note in notes if note.text]
+    notes = [within(Shown(note).note, base) for note in notes if note.text]
     start, classifier = Scorer.of(base), Classifier.load(base.model_file(CLASSIFIER))
     usual, untrained = base.manifest["threshold"], Cascade(base, scorer=start)
     with staged(Path(out)) as folder, tempfile.TemporaryDirectory(dir=folder.parent) as scratch:

@@ -14,6 +14,8 @@ from typing import Any, Literal
 
 from ontolink.errors import OntolinkError
 from ontolink.formats import BadNote, check_output
+from ontolink.language import LANGUAGES
+from ontolink.linker.checks import language_fault
 from ontolink.linker.corpus.batches import Work, as_input, in_batches
 from ontolink.linker.corpus.journal import Journal
 from ontolink.linker.corpus.output import write_batches
@@ -22,6 +24,7 @@ from ontolink.linker.settings import Settings
 from ontolink.records import Note
 from ontolink.store import Store
 from ontolink.store.rows import Batch
+from ontolink.text.markup import Shown
 
 Workers = int | Literal["auto"] | None
 
@@ -156,7 +159,10 @@ class _Run:
         return notes
 
     def _good(self, notes: Iterable[Note | BadNote]) -> Iterator[Note]:
+        language = None if self.task.settings.any_language else LANGUAGES[self.profile.description["language"]]
         for note in notes:
+            if language and isinstance(note, Note) and (fault := language_fault(Shown(note).note.text, language)):
+                note = BadNote(f"note {note.id!r}", None, fault)
             if isinstance(note, BadNote):
                 self.summary.counts["bad_notes"] += 1
                 self.on_bad_note(note)
