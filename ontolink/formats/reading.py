@@ -64,7 +64,7 @@ INPUT_FORMATS = tuple(READERS)
 _BY_SUFFIX = {suffix: name for name, reader in READERS.items() for suffix in reader.suffixes}
 _OTHER_KINDS = {".xls", ".xlsb", ".ods", ".numbers", ".doc", ".odt", ".rtf", ".pages", ".zip", ".tar", ".tgz"}
 _NOT_READ = "ontolink does not read this kind of file; save it as .txt, .docx, .pdf, .csv or .xlsx, or name its format"
-_LINKED_AGAIN = "these are results, and their text is linked afresh; `ontolink export` keeps the findings as edited"
+_LINKED_AGAIN = "these are results, and linking ignores their findings; `ontolink export` keeps them as edited"
 
 
 def read_notes(
@@ -215,6 +215,8 @@ def _read_file(file: File, format: str | None, options: ReadOptions) -> Generato
             for note in _notes(source, reader):
                 started = True
                 yield note
+            if not started:
+                source.warn(None, "the file holds no notes")
         return True
     except InputError as error:
         reason = str(error)

@@ -106,6 +106,9 @@ def _records(source: Source, header: Header, rows: Iterable[Row], ragged: bool) 
         by_role = {role: cells[place] if place < len(cells) else "" for role, place in columns.items()}
         if _TOTAL.fullmatch(next(filter(str.strip, cells))) and not any(map(str.isalpha, by_role.get("text", ""))):
             continue
+        if "id" in by_role and not any(by_role.get(role, "").strip() for role in ("id", "text", "concept", "label")):
+            source.warn(line, "passed over, as the row has neither an ID nor a text")
+            continue
         short = len(cells) <= max(columns.get("id", 0), columns.get("text", 0))
         if not ragged and (short or "".join(cells[len(names) :]).strip()):
             reason = f"the row has {len(cells)} cells and the header {len(names)}"

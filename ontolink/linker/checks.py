@@ -13,7 +13,7 @@ MAX_SEARCH_RESULTS = 1000
 def checked_note(note: Note, with_spans: bool) -> Note:
     if not isinstance(note, Note):
         raise InputError(f"a batch holds Note records, and not {type(note).__name__}. For plain texts, use link_many.")
-    named = _named(note)
+    named = f"note {note.id!r}" if note.id else "the note"
     if not isinstance(note.text, str):
         raise InputError(f"the text of {named} is {type(note.text).__name__}, and must be str")
     if len(note.text) > MAX_NOTE_CHARS:
@@ -33,17 +33,8 @@ def language_fault(text: str, language: Language) -> str | None:
         return None
     return (
         f"the text is not {language.name.title()}, so what it denies would be reported as present; "
-        "translate it, or link it as it is with --any-language"
+        "translate it, or link it as it is with --any-language (any_language=True)"
     )
-
-
-def check_language(note: Note, language: Language) -> None:
-    if fault := language_fault(note.text, language):
-        raise InputError(f"{_named(note)}: {fault}" if note.id else fault)
-
-
-def _named(note: Note) -> str:
-    return f"note {note.id!r}" if note.id else "the note"
 
 
 def checked_phrase(phrase: str) -> str:

@@ -1,11 +1,12 @@
 """A data frame of notes in, a data frame of mentions out."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from ontolink.errors import InputError
+from ontolink.errors import InputError, InputWarning
 from ontolink.formats.columns import find_columns
 from ontolink.formats.flat import MENTION_TYPES, free_names, mention_cells
 from ontolink.formats.parquet_out import arrow_table
@@ -17,6 +18,7 @@ _CARRIED_ROLES = ("id", "patient", "date")
 
 def link_frame(
     link_many: Callable[[Iterable[str]], Iterator[list[Mention]]],
+    fault_of: Callable[[str], str | None],
     frame: Any,
     text_column: str | None,
     id_column: str | None,
@@ -39,6 +41,10 @@ def link_frame(
         raise InputError('The frame has no column such as "text" or "note". Name one with text_column.')
 
     texts = _texts(notes.get_column(roles["text"]))
+    if faults := {row: fault for row, text in texts.items() if (fault := fault_of(text))}:
+        shown = ", ".join(map(str, list(faults)[:5])) + (f" and {len(faults) - 5:,} more" if len(faults) > 5 else "")
+        warnings.warn(f"passed over row {shown}: {next(iter(faults.values()))}", InputWarning, stacklevel=3)
+        texts = {row: text for row, text in texts.items() if row not in faults}
     found = [(row, m) for row, mentions in zip(texts, link_many(texts.values()), strict=True) for m in mentions]
     table = arrow_table(list(MENTION_TYPES), [mention_cells(mention) for _, mention in found])
 

@@ -14,7 +14,7 @@ from ontolink.errors import InputError
 from ontolink.indexer.default import open_index
 from ontolink.indexer.index import CLASSIFIER
 from ontolink.linker.assessment import Assessment
-from ontolink.linker.checks import MAX_SEARCH_RESULTS, check_language, checked_note, checked_phrase
+from ontolink.linker.checks import MAX_SEARCH_RESULTS, checked_note, checked_phrase, language_fault
 from ontolink.linker.classifier import LEAST_SCORE, Classifier
 from ontolink.linker.mentions import found_mentions, given_mentions
 from ontolink.linker.models import model_for, reader_for
@@ -33,7 +33,7 @@ from ontolink.scoring.batch import ScoredBatch
 from ontolink.scoring.candidates import nearest_concepts
 from ontolink.scoring.cascade import Cascade
 from ontolink.scoring.scorer import outdated
-from ontolink.text.markup import Shown
+from ontolink.text.markup import Shown, shown_text
 
 _BATCH_CHARS = 200_000
 _NOTE_CHARS = 50
@@ -107,18 +107,19 @@ class Linker:
         """The mentions of a pandas or Polars frame of notes, as a frame of the same kind with a row for each.
 
         The columns for the ID, the patient and the date come first, with `keep_columns`, under their own names and
-        types. A row whose text is missing is passed over.
+        types. A row whose text is missing is passed over, and so, with a warning, is one in another language.
         """
         from ontolink.linker.frames import link_frame
 
-        return link_frame(self.link_many, frame, text_column, id_column, keep_columns)
+        return link_frame(self.link_many, self.refusal, frame, text_column, id_column, keep_columns)
 
     def link_batch(self, notes: Sequence[Note], given_spans: bool = False) -> list[list[Mention]]:
         """Each note's mentions. With `given_spans`, one for each that the note came with, in order."""
         shown = [Shown(checked_note(note, given_spans)) for note in notes]
         notes = [each.note for each in shown]
         for note in () if self.settings.any_language else notes:
-            check_language(note, self.index.language)
+            if fault := language_fault(note.text, self.index.language):
+                raise InputError(f"note {note.id!r}: {fault}" if note.id else fault)
         with self._lock:
             batches: Iterator[ScoredBatch] = (
                 self._scored(batch, given_spans) for batch in _batches(notes, _BATCH_CHARS)
@@ -128,6 +129,10 @@ class Linker:
             results = [mentions for batch in batches for mentions in self._mentions(batch)]
             self.usage["mentions"] += sum(map(len, results))
         return [each.restored(mentions) for each, mentions in zip(shown, results, strict=True)]
+
+    def refusal(self, text: str) -> str | None:
+        """Why a note would be refused as being in another language, or None."""
+        return None if self.settings.any_language else language_fault(shown_text(text), self.index.language)
 
     def search(self, phrase: str, k: int = 5) -> list[Candidate]:
         """The `k` concepts whose names are nearest to a phrase."""

@@ -81,6 +81,10 @@ class Shown:
         return start, self._ends[span[1] - 1] if span[1] > span[0] else start
 
 
+def shown_text(text: str) -> str:
+    return Shown(Note("", text)).note.text
+
+
 def _edits(text: str) -> Iterator[tuple[int, int, str]]:
     """Each stretch of markup, and what stands in its place. Tags with only white space between are taken together."""
     closed = {name.lower() for name in _CLOSING.findall(text)}

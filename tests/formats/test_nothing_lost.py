@@ -245,3 +245,8 @@ def test_json_values_do_not_depend_on_where_blocks_end(values, size):
     stream = JsonStream(text[start : start + size] for start in range(0, len(text), size))
     assert [stream.value() for _ in stream.members("]")] == values
     assert not stream.peek()
+
+
+def test_a_row_of_units_and_a_file_without_notes_are_named(read, warned):
+    assert read("a.csv", "id,age,text\n,years,\n") == []
+    assert "line 2: passed over" in warned() and "holds no notes" in warned()

@@ -1,9 +1,10 @@
 import json
 
+import polars as pl
 import pytest
 
 from ontolink import Linker
-from ontolink.errors import InputError
+from ontolink.errors import InputError, InputWarning
 from ontolink.language import ENGLISH
 
 FOREIGN = """
@@ -71,3 +72,9 @@ def test_in_a_run_one_is_a_bad_note(run, toy_index, tmp_path):
     status, out, err = run("link", tmp_path / "a.csv", "--index", toy_index, "--fast", "--no-db")
     assert (status, json.loads(out)["id"]) == (3, "en")
     assert "note 'de': the text is not English" in err
+
+
+def test_in_a_frame_one_is_passed_over_with_a_warning(toy_linker):
+    frame = pl.DataFrame({"id": [7, 8], "text": ["Der Patient hat keine Ptosis.", "Has ptosis."]})
+    with pytest.warns(InputWarning, match="row 0: the text is not English"):
+        assert toy_linker.link_frame(frame)["id"].to_list() == [8]

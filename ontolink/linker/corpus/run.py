@@ -24,7 +24,7 @@ from ontolink.linker.settings import Settings
 from ontolink.records import Note
 from ontolink.store import Store
 from ontolink.store.rows import Batch
-from ontolink.text.markup import Shown
+from ontolink.text.markup import shown_text
 
 Workers = int | Literal["auto"] | None
 
@@ -161,7 +161,7 @@ class _Run:
     def _good(self, notes: Iterable[Note | BadNote]) -> Iterator[Note]:
         language = None if self.task.settings.any_language else LANGUAGES[self.profile.description["language"]]
         for note in notes:
-            if language and isinstance(note, Note) and (fault := language_fault(Shown(note).note.text, language)):
+            if language and isinstance(note, Note) and (fault := language_fault(shown_text(note.text), language)):
                 note = BadNote(f"note {note.id!r}", None, fault)
             if isinstance(note, BadNote):
                 self.summary.counts["bad_notes"] += 1
