@@ -219,7 +219,7 @@ def _key(text: np.ndarray, start: int, end: int) -> int:
     """A word's number, whatever the case of its letters."""
     key = 0
     for at in range(start, end):
-        key = (key * 131 + (text[at] | 32)) & (2**48 - 1)
+        key = (key * 131 + (int(text[at]) | 32)) & (2**48 - 1)
     return key
 
 

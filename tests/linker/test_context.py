@@ -1,12 +1,18 @@
+import os
+import pickle
+import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ontolink.language.word_lists import read_words
-from ontolink.linker.context import Context, assess
+from ontolink.linker.context import Context, assess, assess_batch, pieces_of
 
 MARK = re.compile(r"\{([^|}]+)(?:\|([a-z ]*)(#\d)?)?\}")
 LINES = (Path(__file__).parent / "context_sentences.txt").read_text(encoding="utf-8").splitlines()
@@ -28,16 +34,27 @@ def parse(line):
     return text + line[done:], [tuple(pieces) for pieces in spans.values()], list(answers.values())
 
 
+def verdicts(text, mentions):
+    return [("named", "patient") if context.named else context[:2] for context in assess(text, mentions)]
+
+
 @pytest.mark.parametrize("line", CASES)
 def test_marked_sentence(line):
     text, mentions, answers = parse(line)
-    assert [context[:2] for context in assess(text, mentions)] == answers
+    assert verdicts(text, mentions) == answers
 
 
 @pytest.mark.parametrize("line", [line for line in CASES if "\\n" not in line])
 def test_case_and_neighbouring_paragraphs_change_nothing(line):
     text, mentions, answers = parse("No fever. Her aunt is deaf.\r\n\r\nSeen today.\n\n" + line + "\n\nNone.")
-    assert [context[:2] for context in assess(text.upper(), mentions)] == answers
+    assert verdicts(text.upper(), mentions) == answers
+
+
+@pytest.mark.parametrize("line", CASES)
+def test_a_long_note_around_it_changes_nothing(line):
+    before = "Family history\nHis aunt is deaf.\n\nHistory\n" + "He came to the clinic with a {cough}. " * 20
+    text, mentions, answers = parse(f"{before}\n\n{line}\n\nI saw him again. He has {{gout}} and {{tics}}.")
+    assert verdicts(text, mentions) == answers
 
 
 def test_cues_point_at_their_words():
@@ -52,11 +69,42 @@ def test_cues_point_at_their_words():
 def test_nothing_to_assess():
     assert assess("", []) == []
     assert assess("No fever.", [()]) == [Context()]
+    assert assess("", [((0, 0),), ((5, 9),)]) == [Context(), Context()]
+    assert assess_batch([], np.zeros(0, int), pieces_of([])).rows() == []
+
+
+def as_batch(lines):
+    notes = [parse(line)[:2] for line in lines]
+    owners = np.array([at for at, (_, mentions) in enumerate(notes) for _ in mentions])
+    return [text for text, _ in notes], owners, [spans for _, mentions in notes for spans in mentions]
+
+
+def test_a_batch_in_any_order_agrees_with_single_notes():
+    texts, owners, mentions = as_batch(CASES)
+    order = np.random.default_rng(0).permutation(len(mentions))
+    found = assess_batch(texts, owners[order], pieces_of([mentions[at] for at in order])).rows()
+    assert found == [assess(texts[owners[at]], [mentions[at]])[0] for at in order]
+
+
+@pytest.mark.slow
+def test_the_rules_give_the_same_when_not_compiled(tmp_path):
+    """Python checks every index, which compiled code does not, so odd text goes in too."""
+    rng = random.Random(0)
+    odd = [[rng.choice(PIECES) for _ in range(rng.randint(1, 12))] for _ in range(300)]
+    texts, owners, mentions = as_batch(CASES + [" ".join(f"{{{piece}}}" for piece in pieces) for pieces in odd])
+    batch, result = (texts, owners, pieces_of(mentions)), tmp_path / "contexts"
+    program = (
+        "import pickle, sys, pathlib; from ontolink.linker.context import assess_batch;"
+        "pathlib.Path(sys.argv[1]).write_bytes(pickle.dumps(assess_batch(*pickle.load(sys.stdin.buffer)).rows()))"
+    )
+    environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", program, result], input=pickle.dumps(batch), env=environment, check=True)
+    assert pickle.loads(result.read_bytes()) == assess_batch(*batch).rows()
 
 
 def test_a_note_with_no_full_stop():
     text, mentions, answers = parse("he has {ataxia} but no {tremor|absent} or {chorea|absent} while " * 500)
-    assert [context[:2] for context in assess(text, mentions)] == answers
+    assert verdicts(text, mentions) == answers
 
 
 LISTS = [read_words(f"english/{name}.txt") for name in ("cues", "frames", "people", "names", "details", "headings")]

@@ -63,7 +63,7 @@ def _points_back(s: Sentence, cue: int, link: int) -> bool:
     if it.last:
         return link > 0 and following.edge
     if link:
-        return not (it.uncertain_after and is_word(following))
+        return not (it.uncertain_after and (is_word(following) or following.infinitive))
     if it.between:
         return True
     return not s[cue - 1].separator and not (it.before and is_word(following))

@@ -8,14 +8,13 @@ import numpy as np
 
 from ontolink.arrays import Ragged
 from ontolink.language.sentences import load_splitter
-from ontolink.linker.context.cues import LIFE_STAGES, SEVERITIES, SIDES, load_cues, section_names
+from ontolink.linker.context.cues import load_cues, section_names
 from ontolink.linker.context.reading import MENTION, RESULT, batch_reader
 from ontolink.linker.context.sections import SHAPE
-from ontolink.linker.context.subject import SUBJECTS
 from ontolink.linker.context.tokens import batch_points, tokenize
 from ontolink.linker.context.topic import TOPIC
-from ontolink.linker.context.units import EDGES, MAX_TOKENS, STATUSES
-from ontolink.records import Span, Status, Subject
+from ontolink.linker.context.units import EDGES, MAX_TOKENS
+from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES, STATUSES, SUBJECTS, Span, Status, Subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,11 +118,7 @@ def assess_batch(texts: Sequence[str], notes: np.ndarray, pieces: Ragged) -> Con
     points, origins = batch_points(texts)
     tokens, lexicon = tokenize(points, origins), load_cues()
     starts, ends = np.ascontiguousarray(tokens["start"]), np.ascontiguousarray(tokens["end"])
-    offsets, openings = load_splitter().starts(points, origins)
-    openings = np.minimum(
-        openings + np.repeat(origins[:-1], np.diff(offsets)), np.repeat(origins[1:] - 1, np.diff(offsets))
-    )
-    sentences = np.unique(np.searchsorted(starts, np.concatenate([openings, origins[1:] - 1, origins[-1:]])))
+    sentences = np.unique(np.searchsorted(starts, _sentence_starts(points, origins)))
 
     counts = np.diff(pieces.offsets)
     owner, note = np.repeat(np.arange(len(notes)), counts), np.repeat(notes, counts)
@@ -132,13 +127,13 @@ def assess_batch(texts: Sequence[str], notes: np.ndarray, pieces: Ragged) -> Con
     places = np.column_stack([np.searchsorted(ends, spans[:, 0], "right"), np.searchsorted(starts, spans[:, 1])])
     rows = np.flatnonzero(counts)
     last = places[pieces.offsets[rows + 1] - 1]
-    opens, closes = (np.searchsorted(sentences, at, "right") - 1 for at in (last[:, 0], last.max(axis=1) - 1))
-    columns = (opens, np.maximum(opens, closes), pieces.offsets[rows], pieces.offsets[rows + 1], rows)
-    mentions = np.column_stack(columns).astype(np.int64)[np.argsort(opens, kind="stable")].view(MENTION)[:, 0]
+    reach = sentences[np.searchsorted(sentences, last.max(axis=1))]
+    columns = (last[:, 0], reach, pieces.offsets[rows], pieces.offsets[rows + 1], rows)
+    mentions = np.rec.fromarrays(columns, MENTION)[np.argsort(last[:, 0])]
 
     room = _blank((2, MAX_TOKENS + EDGES + 1), lexicon.units.dtype), _blank(2, SHAPE), _blank(2, TOPIC)
     out = _blank(len(notes), RESULT)
-    batch_reader()(tokens, sentences, mentions.copy().view(np.recarray), places, lexicon, *room, out)
+    batch_reader()(tokens, sentences, mentions, places, lexicon, *room, out)
     for field in ("cue", "subject_cue", "heading"):
         out[field] -= np.where(out[field][:, 1:] > 0, origins[notes, None], 0)
     return Contexts(*(np.array(out[field]) for field in Contexts._fields))
@@ -151,6 +146,14 @@ def section_name(heading: str) -> str | None:
         return typed
     text = heading.strip(" :\n") + ":\n."
     return assess(text + "..", [((len(text), len(text) + 1),)])[0].section
+
+
+def _sentence_starts(points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """Where each sentence starts in the batch. The character that closes a note counts as a sentence."""
+    offsets, starts = load_splitter().starts(points, origins)
+    note = np.repeat(np.arange(len(origins) - 1), np.diff(offsets))
+    closings = origins[1:] - 1
+    return np.concatenate([np.minimum(starts + origins[note], closings[note]), closings, origins])
 
 
 def _blank(shape: int | tuple[int, int], dtype: np.dtype) -> np.recarray:

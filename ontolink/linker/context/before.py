@@ -61,6 +61,8 @@ def cue_before(s: Sentence, before: int, after: int, neutral: bool) -> Verdict:
             item, joints = item if joints else unit + 1, joints + 1
         elif it.stop and not (it.verb and it.word):
             return (NORMAL, unit) if it.unchanged and neutral else NONE
+        elif it.scant and neutral and unit == before:
+            return ABSENT, unit
         elif it.close:
             unit = past_brackets(s, unit, -1)
         elif it.open and s[unit + 1].affirming:
@@ -69,7 +71,7 @@ def cue_before(s: Sentence, before: int, after: int, neutral: bool) -> Verdict:
             if verb and not it.alternative:
                 return NONE
             verb = verb and not s[unit + 1].verb  # "never fainted or had [fits]"
-            affirmed = affirmed or (joints > 0 and it.comma and (s[unit + 1].severity > 0 or s[unit + 1].state))
+            affirmed = affirmed or (joints > 0 and (s[unit + 1].severity > 0 or s[unit + 1].state or s[unit + 1].also))
             item = item if joints else unit + 1
             joints, commas, either = joints + 1, commas + int(it.comma), either or it.alternative
             last_is_and = it.conjunction
@@ -209,6 +211,8 @@ def _takes_list(s: Sentence, cue: int, path: _Path) -> bool:
     goes_on = s[path.after].comma and not s[path.after + 1].before
     if _is_statement(s, path) or (it.before == ABSENT and _is_affirmed(s, cue, path, goes_on)):
         return False
+    if path.affirmed and it.before == ABSENT and not it.list:
+        return False
     if joint.conjunction and s[path.item - 2].comma and (path.commas < 2 or (path.either and not it.list)):
         return False  # ", and" after one item, or after a finished list, starts a clause
     if it.list or s[cue + 1].carrier or s[min(cue + 2, path.before)].carrier:
@@ -216,10 +220,15 @@ def _takes_list(s: Sentence, cue: int, path: _Path) -> bool:
     if it.before != ABSENT:
         return joint.conjunction and path.joints == 1
     # A bare "no" in a run of observations denies only its own item: "ptosis, no cataract, short neck".
-    opener = s[skip(s.filler, cue - 1, -1)]
-    if it.privative or path.affirmed or not opener.opens_clause or _is_observation(s, path):
+    unit = skip(s.filler, cue - 1, -1)
+    opener, follows_normal = s[unit], s[unit - 1].denial or s[unit - 1].all_well
+    if it.privative or not opener.opens_clause or _is_observation(s, path):
         return False
-    if opener.separator or path.either or (not opener.verb and find(s.absent_before, path.after, len(s))):
+    if (
+        (opener.separator and not follows_normal)
+        or path.either
+        or (not opener.verb and find(s.absent_before, path.after, len(s)))
+    ):
         return path.commas + int(goes_on) > 1
     return True
 

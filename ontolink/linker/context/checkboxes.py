@@ -3,7 +3,6 @@
 from ontolink.linker.context.units import (
     ABSENT,
     NONE,
-    NORMAL,
     PRESENT,
     UNCERTAIN,
     Record,
@@ -24,32 +23,28 @@ def form_answer(s: Sentence, before: int, after: int, signs: bool) -> Verdict:
     """What a form says of the mention between two units. With `signs`, a hyphen before a word is a minus."""
     verdict = _box(s, before, after) if find(s.box, 0, len(s)) else NONE
     if not verdict[1]:
-        verdict = _answer(s, after)
+        verdict = _answer(s, before, after)
     return verdict if verdict[1] else _sign(s, before, after, signs)
 
 
 @rule
 def _status(answer: Record) -> int:
-    return PRESENT if answer.answer > NORMAL else int(answer.answer)
+    return PRESENT if answer.answer > UNCERTAIN else int(answer.answer)
 
 
 @rule
-def _answer(s: Sentence, after: int) -> Verdict:
+def _answer(s: Sentence, before: int, after: int) -> Verdict:
     colon = _question_end(s, after)
     unit = skip(s.asks, colon, 1)
-    if s[unit].screen:
+    if s[unit].screen or (s[before].screens and s[unit].link):
         # "Depression screen: negative", "Asthma: screen was negative".
         unit += 1
         while s[unit].asks or s[unit].link or s[unit].filler:
             unit = 1 + (past_brackets(s, unit, 1) if s[unit].open and not s[unit + 1].answer else unit)
     elif unit == colon:
         # With no colon, only a last word counts, as in a table: "Tremor    no".
-        letter = (
-            s[unit].letter_answer
-            and s[unit].capital
-            and (s[unit + 1].separator or s[unit + 1].edge)
-            and not s[unit + 2].glued
-        )
+        ends = (s[unit + 1].separator or s[unit + 1].edge) and not s[unit + 2].glued
+        letter = s[unit].letter_answer and (s[unit].capital or s[unit].digit) and ends
         if not (letter or (s[unit].bare_answer and s[unit + 1].edge)):
             return NONE
     elif s[unit - 1].question and s[unit].edge:
@@ -92,6 +87,8 @@ def _sign(s: Sentence, before: int, after: int, signs: bool) -> Verdict:
         listed = previous.comma or (s[after].comma and s[after + 1].hyphen)
         if listed or find(s.plus, 0, len(s)) or (signs and not previous.edge):
             return ABSENT, unit
+    if s[before].dash and (s[before - 1].comma or s[before - 1].colon) and find(s.plus, 0, len(s)):
+        return ABSENT, before
     if s[before].nought and (s[before - 1].comma if s[before].digit else not s[before - 1].digit):
         return ABSENT, before
     if (s[after].hyphen or s[after].dash) and (s[after + 1].comma or s[after + 1].edge) and find(s.comma, 0, len(s)):

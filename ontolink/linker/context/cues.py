@@ -9,22 +9,23 @@ import numpy as np
 
 from ontolink.language.word_lists import read_sections
 from ontolink.linker.context.tokens import batch_points, tokenize
-from ontolink.linker.context.units import CUES, HEADINGS, NORMAL, PLACE, STATUSES, Lexicon, slot_of
-from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES
+from ontolink.linker.context.units import CUES, HEADINGS, PLACE, Lexicon, slot_of
+from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES, STATUSES
 
 _GROUPS = {
     "separator": "comma conjunction alternative",
     "someone": "family other",
     "box": "box_absent box_present",
-    "grammar": "separator stop attaches preposition verb filler asserted carrier trailing",
+    "grammar": "separator stop attaches preposition verb filler asserted carrier trailing since",
     "ends_list": "edge stop verb attaches close patient before",
     "opens_clause": "edge separator stop verb asks",
     "ends_answer": "edge separator close open asks stop preposition",
     "ends_subject": "edge stop attaches verb patient that before",
     "new_statement": "stop verb attaches asks before",
     "qualifies": "attaches preposition absent_before",
-    "before_verb": "filler link",
-    "cue": "before after denial",
+    "before_verb": "filler link meanwhile",
+    "before_age": "age_word about pronoun copula at_time",
+    "cue": "before after denial unchanged scant",
     "kin": "family family_adjacent family_after",
     "frames": "differential hazard advice whichever",
     "personal": "patient personal_possessive object_pronoun",
@@ -32,16 +33,16 @@ _GROUPS = {
 """Roles that a phrase has if it has any of some others."""
 
 _CODES = {
-    "before": {f"{kind}_before": code for code, kind in enumerate((*STATUSES, "normal")) if code},
-    "after": {f"{kind}_after": code for code, kind in enumerate((*STATUSES, "normal")) if code},
-    "answer": {"answer_absent": 1, "answer_present": NORMAL + 1, "answer_uncertain": 2},
-    "sex": {"male": 1, "female": 2},
+    "before": ("absent_before", "uncertain_before", "hypothetical_before", "normal_before"),
+    "after": ("absent_after", "uncertain_after", "hypothetical_after", "normal_after"),
+    "answer": ("answer_absent", "answer_uncertain", "answer_present"),
+    "sex": ("male", "female"),
+    "severity": SEVERITIES,
+    "side": SIDES,
+    "stage": LIFE_STAGES,
+    "period": ("years", "months", "weeks", "days"),
 }
-"""Numbers that stand for the first of some roles that a phrase has."""
-
-TIME_UNITS = ("years", "months", "weeks", "days")
-for _field, _names in {"severity": SEVERITIES, "side": SIDES, "stage": LIFE_STAGES, "period": TIME_UNITS}.items():
-    _CODES[_field] = {name: code for code, name in enumerate(_names, 1)}
+"""Fields that hold the number, from 1, of the first of some roles that a phrase has."""
 
 _FILES = {CUES: ("cues", "frames", "people", "names", "details", "parts"), HEADINGS: ("headings",)}
 _SECTION = np.dtype(
@@ -169,9 +170,8 @@ def _units(kinds: list[set[str]], titles: list[list[str]]) -> np.recarray:
     for at, own in enumerate([*kinds, {"edge"}]):
         for role in own:
             units[role][at] = True
-    for field, codes in _CODES.items():
-        for role in reversed([role for role in codes if role in roles]):
-            units[field][units[role]] = codes[role]
+    for field, coded in _CODES.items():
+        units[field] = np.select([units[role] for role in coded], range(1, len(coded) + 1))
     for group, members in _GROUPS.items():
         units[group] |= np.any([units[member] != 0 for member in members.split()], axis=0)
     return units.view(np.recarray)

@@ -14,8 +14,11 @@ def severity(s: Sentence, before: int, after: int) -> int:
         unit -= 1
     if not s[unit].severity:
         unit = find(s.severity, before + 1, after) or _said_after(s, after)
-    ranged = (s[unit - 2].severity and not is_word(s[unit - 1]) and not s[unit - 1].comma) or (
-        s[unit + 2].severity and not is_word(s[unit + 1]) and not s[unit + 1].comma
+    ranged = (
+        s[unit - 1].severity
+        or s[unit + 1].severity
+        or (s[unit - 2].severity and not is_word(s[unit - 1]) and not s[unit - 1].comma)
+        or (s[unit + 2].severity and not is_word(s[unit + 1]) and not s[unit + 1].comma)
     )
     return 0 if ranged or s[unit - 1].negator or s[unit - 1].compares else int(s[unit].severity)
 
@@ -61,6 +64,8 @@ def side(s: Sentence, before: int, after: int) -> int:
                 stop += 1
             if is_word(s[stop]) and not s[stop - 1].neutral:
                 return 0
+    if find(s.likening, start + 1, stop):
+        return 0
     found = 0
     for unit in range(start + 1, stop):
         it = s[unit]
@@ -124,11 +129,12 @@ def _time(s: Sentence, unit: int, begun: bool, out: Record) -> bool:
     if lead.stage and not lead.stage_adjective:
         out.stage = lead.stage if begun or lead.since or lead.plain_onset else 0
         return out.stage > 0
-    if not (lead.since or (begun and (lead.at_time or lead.age_word))):
+    direct = lead.number > 0 and s[unit - 1].onset_noun  # "onset 4 months"
+    if not (direct or lead.since or (begun and (lead.at_time or lead.age_word))):
         return False
-    aged = lead.age_word
-    unit += 1
-    while s[unit].age_word or s[unit].rough or s[unit].pronoun or s[unit].copula or s[unit].at_time:
+    aged = lead.age_word or direct
+    unit += int(not direct)
+    while s[unit].before_age:
         aged, unit = aged or s[unit].age_word or s[unit].pronoun, unit + 1
     if not s[unit].number:
         return False

@@ -42,10 +42,14 @@ def is_stated(s: Sentence, start: int, before: int) -> bool:
 def _listed(s: Sentence, before: int) -> Verdict:
     """A mention in a list that a frame's word opens: "risks were explained, such as", "ring us about"."""
     start = phrase_start(s, before)
-    if s[start].definite:
-        return NONE
     if s[before].inverts:
         return HYPOTHETICAL, before
+    if s[start].definite:
+        return NONE
+    if s[start].purpose and s[start - 1].looks_at and s[1].reason and not find(s.encounter, 0, start):
+        return UNCERTAIN, start - 1  # "Reason: evaluation for"
+    if s[start].purpose and find(s.preventive, start - 4, start):
+        return HYPOTHETICAL, find(s.preventive, start - 4, start)
     start -= s[start].article
     head = s[start]
     if not (head.separator or head.opens_list or head.frames or head.filler or head.before or head.edge):
@@ -74,7 +78,7 @@ def _is_warning(s: Sentence, hazard: int) -> bool:
     """Whether side effects and the like are foreseen, and not suffered."""
     start = phrase_start(s, hazard - 1)
     if find(s.counsel, 0, len(s)) or find(s.foreseen, start, hazard + 3):
-        return not s[start].suffered
+        return not (s[start].suffered or (s[start].personal_possessive and s[hazard].harm))
     if s[hazard].befell or s[start].personal_possessive or s[start].suffered or s[start].takes_object:
         return False
     if s[hazard + 1].asserted:
@@ -95,7 +99,9 @@ def _is_directive(s: Sentence, verb: int, before: int) -> bool:
         return False
     unit = skip(s.filler, verb - 1, -1)
     if s[unit].infinitive:
-        return find(s.counsel, 0, unit) > 0
+        return find(s.counsel, 0, unit) > 0 or (s[unit - 1].copula and not s[unit - 1].past)
+    if s[unit].will:
+        return s[unit - 1].patient != s[unit - 1].writer or s[unit - 1].someone
     if s[unit].separator and is_stated(s, 0, unit) and not find(s.counsel, 0, unit):
         return False
     return s[unit].edge or s[unit].separator or s[unit].asks or s[unit].urges
@@ -116,7 +122,7 @@ def in_general(s: Sentence, before: int, general: bool) -> int:
             return 0
         elif it.share and verb and not past and _is_share_of_people(s, unit, general):
             return unit
-        if it.causes and not past and _is_habit(s, unit, general):
+        if not past and ((it.causes and _is_habit(s, unit, general)) or _opens_aside(s, unit, before)):
             return unit
         verb, past = verb or it.verb or it.causes, past or it.past
     if past or find(s.personal, 0, before + 3) or s[phrase_start(s, before)].definite:
@@ -135,9 +141,27 @@ def _describes_disease(s: Sentence, before: int, general: bool) -> int:
         return opener  # "Signs of a low sugar are"
     kind = find(s.condition, 0, before + 1)
     article = find(s.indefinite, kind - 5, kind)
-    if article and s[article - 1].copula and not s[opener].complaint:
+    if (
+        article
+        and s[article - 1].copula
+        and not (s[opener].complaint or s[opener].there or find(s.stop, kind, before + 1))
+    ):
         return kind  # "Gaucher disease is a storage disorder with"
     return find(s.the_condition, 0, len(s)) if find(s.verb, 0, len(s)) else 0
+
+
+@rule
+def _opens_aside(s: Sentence, unit: int, before: int) -> bool:
+    """ "Rett syndrome, which causes", "Alport syndrome, in which"."""
+    if not (s[unit].where or (s[unit].which and _generalises(s, find(s.causes, unit, min(unit + 4, before + 1))))):
+        return False
+    disease = find(s.condition, unit - 3, unit)
+    return not is_owned(s, disease - 1) if disease else find(s.considers, unit - 8, unit) > 0
+
+
+@rule
+def _generalises(s: Sentence, verb: int) -> bool:
+    return verb > 0 and (s[verb - 1].usually or not s[verb].needs_usually)
 
 
 @rule
@@ -168,7 +192,7 @@ def _is_habit(s: Sentence, verb: int, general: bool) -> bool:
     if find(s.personal, start, verb) or s[verb + 1].object_pronoun or s[verb + 1].personal:
         return False
     usual = find(s.usually, verb - 2, verb + 1) > 0
-    told = general or find(s.counsel, 0, start) > 0
+    told = general or find(s.counsel, 0, start) + find(s.considers, 0, start) > 0
     if not told and find(s.complaint, start, verb):
         return False
     of_disease = told or find(s.condition, start, verb) > 0

@@ -26,7 +26,9 @@ def cue_inside(s: Sentence, before: int, after: int, neutral: bool) -> Verdict:
             if not (qualified or s[unit - 1].digit) and (neutral or not it.mild_praise):
                 return NORMAL, unit
         elif it.denial:
-            if neutral:  # "afebrile", but not "afebrile seizures"
+            if neutral or (
+                unit == before + 1 and s[unit + 1].preposition and s[unit + 1].inside
+            ):  # "afebrile", but not "afebrile seizures"
                 return ABSENT, unit
         elif ((it.negator and not it.adjacent) or (it.bare_no and only_parts)) and _names_fault(s, unit + 1, after):
             return ABSENT, unit
@@ -41,6 +43,6 @@ def _names_fault(s: Sentence, start: int, after: int) -> bool:
         it = s[unit]
         if it.inside and (it.abnormal or it.disorder):
             return True
-        if it.inside and it.qualifies and not it.carrier:
+        if it.inside and (it.qualifies or it.stop) and not it.carrier:
             break
     return False

@@ -11,6 +11,12 @@ def is_named(s: Sentence, before: int, after: int) -> bool:
         return True
     if find(s.removed, before, after + 3) and not find(s.preposition, before, after + 3):
         return True
+    if (
+        find(s.organ, before + 1, after)
+        and find(s.missing, before + 1, after)
+        and find(s.excision, before - 4, after + 6)
+    ):
+        return True
     return _before_head(s, before, after) or _after_head(s, before)
 
 
@@ -26,6 +32,8 @@ def _has_result(s: Sentence, before: int, after: int) -> bool:
 @rule
 def _before_head(s: Sentence, before: int, after: int) -> bool:
     """Capitals hold a longer name together: "Cleft Lip and Palate Service"."""
+    if find(s.attaches, before + 1, after):
+        return False
     titled = s[before + 1].capital and not s[before + 1].shouted
     listed = s[phrase_start(s, before)].article
     unit = after
@@ -64,14 +72,16 @@ def is_name_line(s: Sentence, start: int) -> bool:
     small = 0
     for unit in range(start, end):
         it = s[unit]
-        if (it.verb and not it.noun_too) or it.pronoun or it.attaches or it.before:
+        if (it.verb and not it.noun_too) or it.pronoun or it.attaches or it.before or it.telling:
             return False
         small += it.word and not (it.capital or it.grammar or it.article or it.owns or it.institution or it.name_head)
-    return small <= (2 if lists_names(s, start) else 0)
+    return small <= (2 if find(s.bar, start, end) else 1 if find(s.institution, start, end) else 0)
 
 
 @rule
 def lists_names(s: Sentence, start: int) -> bool:
     """Whether a line names an institution or a post, or is a row of departments."""
-    bar = find(s.bar, start, len(s)) or find(s.slash, start, len(s))
+    slash = find(s.slash, start, len(s))
+    bar = find(s.bar, start, len(s)) or (0 if s[slash].glued else slash)
+    bar = bar or find(s.dash, start, find(s.dash, start, len(s)))
     return find(s.institution, start, len(s)) > 0 or (bar > 0 and s[skip(s.article, bar + 1, 1)].capital)

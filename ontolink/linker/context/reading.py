@@ -15,7 +15,7 @@ from ontolink.linker.context.details import is_past, onset, severity, side
 from ontolink.linker.context.frames import frame, in_general, is_stated
 from ontolink.linker.context.inside import cue_inside, is_neutral
 from ontolink.linker.context.names import is_named
-from ontolink.linker.context.sections import enter, is_lead_in, lead_status, open_list
+from ontolink.linker.context.sections import enter, is_lead_in, lead_status, next_heading, open_list
 from ontolink.linker.context.subject import FAMILY
 from ontolink.linker.context.topic import follow, whose
 from ontolink.linker.context.units import (
@@ -24,6 +24,7 @@ from ontolink.linker.context.units import (
     NONE,
     NORMAL,
     PRESENT,
+    UNCERTAIN,
     Lexicon,
     Record,
     Sentence,
@@ -46,8 +47,8 @@ RESULT = np.dtype(
     ],
     align=True,
 )
-MENTION = np.dtype([(field, np.int64) for field in ("sentence", "last", "piece", "beyond", "row")])
-"""The sentences in which a mention's last piece starts and ends, its rows of pieces, and its row of results."""
+MENTION = np.dtype([(field, np.int64) for field in ("token", "reach", "piece", "beyond", "row")])
+"""Where a mention's last piece starts and its sentence ends, in tokens; its rows of pieces; its row of results."""
 
 
 _step = njit(inline="always")
@@ -70,39 +71,47 @@ def batch_reader() -> Callable[..., int]:
         topics: np.recarray,
         out: np.recarray,
     ) -> int:
-        """Fill `out` for the mentions, which are in the order of their sentences.
+        """Fill `out` for the mentions, which are in the order of their tokens.
 
         `sentences` holds each one's first token, and `pieces` each one's first token and the token after its last.
         `rows` is room for two sentences. `shapes` and `topics` each hold a state to work in and a blank one.
         """
         shape, topic = shapes[0], topics[0]
-        at = 0
-        for sentence in range(len(sentences) - 1):
-            first, last = sentences[sentence], sentences[sentence + 1]
+        at = first = sentence = 0
+        while first < len(tokens):
+            sentence += sentences[sentence] == first
             if not tokens[first].key:
-                shapes[0], topics[0] = shapes[1], topics[1]
+                shapes[0], topics[0], first = shapes[1], topics[1], first + 1
                 continue
+            last = next_heading(tokens, first, sentences[sentence], lexicon)
             s = rows[0, : read(tokens, first, min(last, first + MAX_TOKENS), lexicon, rows[0])]
-            section = shape.section
-            enter(s, tokens, lexicon, shape)
-            if s[0].breaks > 1 or shape.section != section or shape.body > 1:
-                topic.general = topic.patient_named = False
-                topic.person = topic.person if topic.to_patient and not shape.section else 0
-                topic.hold = 0
-            while at < len(mentions) and mentions[at].sentence <= sentence:
+            _enter(s, tokens, lexicon, shape, topic)
+            while at < len(mentions) and mentions[at].token < last:
                 mention = mentions[at]
-                if mention.sentence == sentence:
+                if mention.token >= first:
                     own = pieces[mention.piece : mention.beyond]
-                    reach = sentences[mention.last + 1]
+                    reach = last if own[-1, 1] <= last else mention.reach
                     around = s
                     if reach - first > MAX_TOKENS or reach > last or _splits_phrase(s, own):
                         around = rows[1, : _read_around(tokens, first, reach, own, lexicon, rows[1])]
                     _judge(around, own, lexicon, shape, topic, out[mention.row])
                 at += 1
             _leave(s, lexicon, shape, topic)
+            first = last
         return checksum
 
     return njit(cache=True, _nrt=False)(read_batch)
+
+
+@_step
+def _enter(s: Sentence, tokens: np.recarray, lexicon: Lexicon, shape: Record, topic: Record) -> None:
+    """A new paragraph or section ends the talk of a relative or of a disease."""
+    section = shape.section
+    enter(s, tokens, lexicon, shape)
+    if s[0].breaks > 1 or shape.section != section or shape.body > 1:
+        topic.general, topic.patient_named, topic.hold = False, False, 0
+        if shape.section or not topic.to_patient:  # a letter to the patient calls only others "he" or "she"
+            topic.person = 0
 
 
 @_step
@@ -116,7 +125,6 @@ def _leave(s: Sentence, lexicon: Lexicon, shape: Record, topic: Record) -> None:
         if cue or (person == FAMILY and s[end - 1].colon):
             open_list(s, shape, 0, status, s[cue].start if cue else start, s[cue].end if cue else stop)
             shape.list_family, shape.list_inline = person == FAMILY and s[end - 1].colon, not leads
-            shape.list_conditional = s[cue].conditional
     if leads and end > 1 + int(s[end - 1].colon):
         shape.title_start, shape.title_end = s[1].start, s[end - 1 - s[end - 1].colon].end
     shape.list_goes_on = s[end].semicolon
@@ -191,8 +199,10 @@ def _judge(s: Sentence, pieces: np.ndarray, lexicon: Lexicon, shape: Record, top
     out.section = shape.list_section or shape.section
     out.heading[0], out.heading[1] = _heading(s, before, shape)
     out.named = shape.named or (not (cue and s[cue].answer and cue > before) and is_named(s, first, after))
-    out.severity, out.side, out.past = severity(s, first, after), side(s, first, after), is_past(s, first, after)
-    onset(s, first, after, out)
+    out.severity, out.side = severity(s, first, after), side(s, first, after)
+    if out.status in (PRESENT, UNCERTAIN):
+        out.past = is_past(s, first, after)
+        onset(s, first, after, out)
     for unit in range(first, after):
         s[unit].inside = False
 
@@ -217,7 +227,7 @@ def _heading(s: Sentence, before: int, shape: Record) -> tuple[int, int]:
 def _status(s: Sentence, first: int, first_after: int, before: int, after: int, signs: bool) -> Verdict:
     """The cue for a mention whose first and last pieces lie between these pairs of units. The last decides first."""
     verdict = form_answer(s, before, after, signs)
-    if verdict[1] or not (find(s.cue, 0, len(s))):
+    if verdict[1] or not find(s.cue, 0, len(s)):
         return verdict
     neutral = is_neutral(s, first, after)
     verdict = cue_inside(s, first, after, neutral)

@@ -17,6 +17,7 @@ from ontolink.linker.context.units import (
     Verdict,
     end_of,
     find,
+    is_word,
     longest_phrase,
     past_brackets,
     rule,
@@ -52,6 +53,23 @@ SHAPE = np.dtype(
     align=True,
 )
 _LONGEST_LABEL = 7
+_COLON = ord(":")
+
+
+@rule
+def next_heading(tokens: np.recarray, first: int, last: int, lexicon: Lexicon) -> int:
+    """Where a known heading starts within a sentence whose line ends were lost ("PMH: gout FH: none"), or `last`."""
+    labelled = False
+    for at in range(first + 1, last - 1):
+        token, previous = tokens[at], tokens[at - 1]
+        stands_out = labelled or (token.shouted and previous.word and not previous.capital)
+        if stands_out and token.capital and not token.glued:
+            kind, beyond = longest_phrase(tokens, at, last - 1, HEADINGS, lexicon)
+            section = lexicon.units[kind].section
+            if section and tokens[beyond].key == _COLON and not lexicon.sections[section].brief:
+                return at
+        labelled = labelled or previous.key == _COLON
+    return last
 
 
 @rule
@@ -75,7 +93,7 @@ def enter(s: Sentence, tokens: np.recarray, lexicon: Lexicon, shape: Record) -> 
         shape.inline, shape.spaced = not titled, titled and s[end].breaks > 1
     elif not _section_goes_on(s, label, titled, lexicon.sections[shape.section], shape):
         shape.section = shape.title_start = shape.title_end = 0
-    if not shape.section and s[0].breaks > 1 and _opens_letterhead(s):
+    if not (section or lexicon.sections[shape.section].closing) and s[0].breaks > 1 and _opens_letterhead(s):
         shape.section, shape.inline, shape.spaced = lexicon.letterhead, False, False
     if titled or (section and not lexicon.sections[section].brief):
         shape.title_start, shape.title_end, shape.items = s[1].start, s[(label or end) - 1].end, -int(titled)
@@ -94,7 +112,8 @@ def open_list(s: Sentence, shape: Record, section: int, status: int, start: int,
     """Let a heading or a lead-in, between two characters, speak for the items that follow."""
     shape.list_section, shape.list_status, shape.list_start, shape.list_end = section, status, start, end
     shape.list_items, shape.list_bullet, shape.list_indent = 0, s[0].bullet, s[0].indent
-    shape.list_family = shape.list_inline = shape.list_conditional = False
+    shape.list_family = shape.list_inline = False
+    shape.list_conditional = end > 0 and find(s.conditional, 0, len(s)) > 0
 
 
 @rule
@@ -119,6 +138,9 @@ def lead_status(s: Sentence) -> Verdict:
         return (status, cue) if s[cue].hazard or s[cue].differential else NONE
     if cue and (last.colon or bare):
         return status, cue
+    cue = find(s.conditional, end - 3, end)
+    if cue and s[end - 1].patient:
+        return HYPOTHETICAL, cue  # "Ring us if she"
     # "Reasons to come back sooner".
     cue = find(s.advice, 0, end)
     orders = s[cue - 1].infinitive or s[cue - 1].asks or s[cue].urgent
@@ -147,6 +169,8 @@ def _known_heading(s: Sentence, tokens: np.recarray, lexicon: Lexicon) -> tuple[
         known = s[0].breaks > 0 and (s[unit].edge or s[unit].asks or s[unit].comma or (wordy and is_name_line(s, unit)))
     elif s[unit].colon or (s[unit].dash and (wordy or not means.brief)):
         known = True
+    elif s[first].bare_heading or (s[unit].breaks and wordy and is_word(s[unit]) and not s[unit - 1].carrier):
+        known, unit = s[0].breaks > 0, heading - 1
     elif s[unit].edge:
         known = s[0].breaks > 0 and s[end].breaks > 0 and (wordy or not means.brief or s[end].bullet > 0)
         known = known and not (s[0].bullet > HASH_BULLET and not wordy)
@@ -227,7 +251,8 @@ def _section_goes_on(s: Sentence, label: int, titled: bool, means: Record, shape
     if s[1].greeting and line.breaks:
         return False
     if means.named:
-        return is_name_line(s, 1) and (line.breaks < 2 or shape.items == 0 or lists_names(s, 1))
+        close = (line.breaks < 2 or shape.items == 0) and not s[end].closes
+        return is_name_line(s, 1) and (close or lists_names(s, 1))
     if means.parted or not shape.section:
         return True
     if means.family:
@@ -250,5 +275,9 @@ def _section_goes_on(s: Sentence, label: int, titled: bool, means: Record, shape
 
 @rule
 def _opens_letterhead(s: Sentence) -> bool:
+    """Whether the line names an institution and has another under it. "Hospital Acquired Pneumonia" names none."""
     end = end_of(s)
-    return s[end].breaks > 0 and not s[end].closes and find(s.institution, 0, end) > 0 and is_name_line(s, 1)
+    if s[end].breaks != 1 or s[end].closes or s[end].bullet or find(s.colon, 0, end):
+        return False
+    head = find(s.institution, 0, end)
+    return head > 0 and (s[head].names_after or not is_word(s[head + 1])) and is_name_line(s, 1)

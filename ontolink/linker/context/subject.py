@@ -15,7 +15,6 @@ from ontolink.linker.context.units import (
     skip,
 )
 
-SUBJECTS = ("patient", "family", "other")
 PATIENT, FAMILY, OTHER, PRONOUN, INFORMANT = range(5)
 """Besides the subjects: "he" or "she", whom an earlier sentence decides, and someone who only tells of the finding."""
 
@@ -27,6 +26,9 @@ def find_subject(s: Sentence, before: int, after: int, to_parents: bool) -> Verd
     """The person of the mention between two units. In a letter `to_parents`, "your son" is the patient."""
     if s[before].family_adjacent:
         return FAMILY, before
+    attribute = after == before + 2 and s[after].someone and not s[after].kin_history and s[before].determiner
+    if attribute and not is_role(s, after):
+        return kind_of(s[after]), after  # "a [deaf] uncle"
     person = _person_after(s, before, after)
     if not person[1]:
         person = _person_before(s, before, after)
@@ -73,7 +75,7 @@ def _person_before(s: Sentence, before: int, after: int) -> Verdict:
                 return INFORMANT, unit
             if joined and verb and not new_clause and s[after].verb:
                 return NONE
-            if separated and s[unit - 1].absent_before and not it.kin_history and not verb:
+            if separated and find(s.absent_before, unit - 3, unit) and not it.kin_history and not verb:
                 continue  # "no sick contacts, no [fever]"
             if _is_described(s, unit, new_clause):
                 return kind_of(it), unit
@@ -111,11 +113,11 @@ def _is_patient(s: Sentence, person: int) -> bool:
         return not _is_aside(s, opener - 1) or s[opener - 2].partitive
     if s[person + 1].comma and s[person + 2].shared:
         return True
-    return not s[person].kin_history and _is_role(s, person)
+    return not s[person].kin_history and is_role(s, person)
 
 
 @rule
-def _is_role(s: Sentence, person: int) -> bool:
+def is_role(s: Sentence, person: int) -> bool:
     """Whether the word describes the patient: "this young father", "she is a carer", "a 60-year-old mother of two"."""
     it, unit = s[person], person - 1
     while person - unit < 9 and not s[unit].introduces and _describes_person(s[unit]):
@@ -131,7 +133,13 @@ def _is_role(s: Sentence, person: int) -> bool:
     children = skip(s.hyphen, of + 1, 1)
     if s[of].of and (s[children].number > 0 or s[children].twins) and not s[children + 1].someone:
         return not opener.aside
-    presented = opener.edge or opener.visit or opener.counsel or (opener.copula and not s[unit - 2].there)
+    presented = (
+        (it.other and not opener.aside)
+        or opener.edge
+        or opener.visit
+        or opener.counsel
+        or (opener.copula and not s[unit - 2].there)
+    )
     return presented and find(s.age_word, unit, person) > 0 and not find(s.family_adjacent, unit, person)
 
 
@@ -153,7 +161,9 @@ def is_informant(s: Sentence, person: int, before: int) -> bool:
         closing = find(s.comma, unit + 1, min(unit + 12, before))
         unit = closing + 1 if closing and s[skip(s.link, closing + 1, 1)].telling else unit + 1
     relative = s[unit].relative_clause and not s[unit].attaches
-    if not (relative or s[unit].before_verb) and s[skip(s.determiner, person - 1, -1)].escorts:
+    opener = skip(s.determiner, person - 1, -1)
+    escorted = s[opener].escorts or (s[opener].aside and find(s.brings, opener - 7, opener) > 0)
+    if escorted and not (relative or s[unit].before_verb):
         return True
     unit += relative
     while not s[unit].telling and s[unit].before_verb:
@@ -189,7 +199,7 @@ def _is_described(s: Sentence, person: int, new_clause: bool) -> bool:
         return not new_clause or s[opener].edge
     following = past_brackets(s, person + 1, 1) + 1 if s[person + 1].open else person + 1
     following += s[following].comma and not s[following + 1].attaches
-    aside = _is_aside(s, person)
+    aside = _is_aside(s, person) and not (s[opener].likening and s[person + 1].factual)  # "as his uncle had"
     is_object = aside or s[opener].patient or (s[opener].verb and not s[person + 1].verb)
     if s[following].relative_clause:
         return not (new_clause and is_object and s[following].attaches)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import njit
 
+from ontolink.arrays import inlined
 from ontolink.language.sentences import code_points, fold
 
 TOKEN = np.dtype(
@@ -54,9 +56,8 @@ def tokenize(points: np.ndarray, origins: np.ndarray) -> np.ndarray:
     """The tokens of `batch_points`. Each note's last character becomes a token that closes it."""
     tokens = np.zeros(len(points), TOKEN).view(np.recarray)
     plain, kinds = _characters()
-    return tokens[
-        : _tokenize(points, plain.take(points, mode="clip"), kinds.take(points, mode="clip"), origins, tokens)
-    ]
+    text, kinds = plain.take(points, mode="clip"), kinds.take(points, mode="clip")
+    return tokens[: _tokenize(points, text, kinds, origins, tokens)]
 
 
 @cache
@@ -78,50 +79,66 @@ def _tokenize(points: np.ndarray, text: np.ndarray, kinds: np.ndarray, origins: 
     count = 0
     for note in range(1, len(origins)):
         at, last = int(origins[note - 1]), int(origins[note]) - 1
-        breaks, line, bullet, glued = 2, at, 0, False
+        breaks, line, glued = 2, at, False
         while at < last:
-            start, kind, char = at, kinds[at], text[at] + 0
+            start, kind, char, token = at, kinds[at], text[at], tokens[count]
             at += 1
             if kind == _BREAK:
-                breaks += not (points[start] == _CR and points[at] == _LF)
-                line = at
-            token = tokens[count]
-            key, tail, number, shouted = char, char, 0.0, points[start] != char
-            if kind == _LETTER:
-                while kinds[at] >= _LETTER or (text[at] == _APOSTROPHE and text[at + 1] == _T):
-                    if text[at] != _APOSTROPHE:  # "doesn't" reads as "doesnt"
-                        key = (key * 1_000_003 + text[at]) & (2**42 - 1)
-                        tail = (tail & (2**48 - 1)) << 8 | text[at] & 255
-                        shouted &= points[at] != text[at]
-                    at += 1
-            elif kind == _DIGIT:
-                number, scale = float(char - _ZERO), 1.0
-                while kinds[at] == _DIGIT or (text[at] == _DOT and kinds[at + 1] == _DIGIT and scale == 1):
-                    if text[at] == _DOT or scale < 1:
-                        scale /= 10
-                    if text[at] != _DOT:
-                        digit = text[at] - _ZERO
-                        number = number + digit * scale * 10 if scale < 1 else min(number * 10 + digit, 1e9)
-                    key = (key * 1_000_003 + text[at]) & (2**42 - 1)
-                    at += 1
-                if breaks and at - start < 3 and text[at] in (_DOT, _CLOSE) and kinds[at + 1] == _SPACE:
-                    bullet, at = NUMBER_BULLET, at + 1
-            elif breaks and char == _HASH:
-                bullet = HASH_BULLET
-            elif breaks and char in _BULLETS and (kinds[at] == _SPACE or char > _DOT):
-                bullet = _OTHER_BULLET + char % 200
-            elif kind <= _BREAK or char == _HASH or (char == _STAR and text[start - 1] != _BOX):
+                breaks, line = breaks + int(points[start] != _CR or points[at] != _LF), at
+            emphasis = char in (_HASH, _STAR) and not breaks and text[start - 1] != _BOX
+            if kind <= _BREAK or emphasis or (char == _STAR and breaks and kinds[at] != _SPACE):
                 glued = False
                 continue
-            elif char == _HYPHEN and not glued and not breaks and kinds[at] == _SPACE:
-                key = _DASH
-            while char == _DOT and text[at] == _DOT:
-                key, at = -_DOT, at + 1
-            token.key, token.tail, token.start, token.end, token.number = key or 1, tail, start, at, number
-            token.word, token.digit, token.glued = kind == _LETTER, kind == _DIGIT, glued
-            token.capital, token.shouted = token.word and points[start] != char, token.word and shouted
-            token.breaks, token.indent, token.bullet = min(breaks, 2), min(start - line, 255), bullet
-            count, breaks, bullet, glued = count + 1, 0, 0, True
+            if kind == _LETTER:
+                at = _word(points, text, kinds, start, token)
+            elif kind == _DIGIT:
+                at = _number(text, kinds, start, token)
+            else:
+                token.key = _DASH if char == _HYPHEN and not (glued or breaks) and kinds[at] == _SPACE else char or 1
+                while char == _DOT and text[at] == _DOT:
+                    token.key, at = -_DOT, at + 1
+            if breaks:
+                if kind == _DIGIT and at - start < 3 and text[at] in (_DOT, _CLOSE) and kinds[at + 1] == _SPACE:
+                    token.bullet, at = NUMBER_BULLET, at + 1
+                elif char == _HASH:
+                    token.bullet = HASH_BULLET
+                elif char in _BULLETS and (kinds[at] == _SPACE or char != _HYPHEN):
+                    token.bullet = _OTHER_BULLET + char % 200
+            token.start, token.end, token.glued = start, at, glued
+            token.breaks, token.indent = min(breaks, 2), min(start - line, 255)
+            count, breaks, glued = count + 1, 0, True
         tokens[count].start, tokens[count].end, tokens[count].breaks = last, last + 1, 2
         count += 1
     return count
+
+
+@inlined
+def _word(points: np.ndarray, text: np.ndarray, kinds: np.ndarray, start: int, token: Any) -> int:
+    """Read a word into the token, and return its end. "Doesn't" reads as "doesnt"."""
+    at, key, tail, shouted = start, 0, 0, True
+    while kinds[at] >= _LETTER or (text[at] == _APOSTROPHE and text[at + 1] == _T):
+        if text[at] != _APOSTROPHE:
+            key, tail = _extended(key, text[at]), (tail & (2**48 - 1)) << 8 | int(text[at]) & 255
+            shouted &= points[at] != text[at]
+        at += 1
+    token.key, token.tail, token.word = key or 1, tail, True
+    token.capital, token.shouted = points[start] != text[start], shouted
+    return at
+
+
+@inlined
+def _number(text: np.ndarray, kinds: np.ndarray, start: int, token: Any) -> int:
+    """Read a number into the token, and return its end."""
+    at, key, number, decimals = start, 0, 0.0, -1
+    while kinds[at] == _DIGIT or (text[at] == _DOT and kinds[at + 1] == _DIGIT and decimals < 0):
+        decimals += int(decimals >= 0 or text[at] == _DOT)
+        if text[at] != _DOT:
+            number = min(number * 10 + int(text[at]) - _ZERO, 1e30)
+        key, at = _extended(key, text[at]), at + 1
+    token.key, token.number, token.digit = key or 1, number * 0.1 ** max(decimals, 0), True
+    return at
+
+
+@inlined
+def _extended(key: int, char: int) -> int:
+    return (key * 1_000_003 + int(char)) & (2**42 - 1)

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from ontolink.linker.context.subject import FAMILY, INFORMANT, PATIENT, PRONOUN, find_subject, is_informant, kind_of
+from ontolink.linker.context.subject import (
+    FAMILY,
+    INFORMANT,
+    OTHER,
+    PATIENT,
+    PRONOUN,
+    find_subject,
+    is_informant,
+    is_role,
+    kind_of,
+)
 from ontolink.linker.context.units import Record, Sentence, end_of, find, rule, skip
 
 TOPIC = np.dtype(
@@ -74,15 +84,12 @@ def _named_earlier(s: Sentence, pronoun: int, topic: Record) -> int:
 @rule
 def _stands_for_topic(s: Sentence, pronoun: int, topic: Record, in_family: bool) -> bool:
     sex, end = s[pronoun].sex, end_of(s)
-    if topic.several or (topic.sex and topic.sex != sex):
+    if topic.several or (topic.sex != sex and (topic.sex or topic.person == OTHER)):
         return False
-    if topic.to_patient or (topic.patient_sex and topic.patient_sex != sex):
+    if topic.to_patient or topic.person == OTHER or (topic.patient_sex and topic.patient_sex != sex):
         return True
-    if (
-        s[pronoun + 1].own
-        or find(s.visit, 0, end)
-        or (topic.died and s[pronoun].pronoun and not s[skip(s.filler, pronoun + 1, 1)].past)
-    ):
+    outlives = topic.died and s[pronoun].pronoun and not s[skip(s.filler, pronoun + 1, 1)].past
+    if outlives or s[pronoun + 1].own or find(s.visit, 0, end):
         return False
     if s[find(s.someone, pronoun, end)].sex == sex:  # "He had, like his brother, ..."
         return False
@@ -97,7 +104,7 @@ def _tells_more(s: Sentence, topic: Record) -> bool:
     end = end_of(s)
     if find(s.visit, 0, end) or find(s.colon, 0, 4) or s[0].breaks:
         return False
-    if s[1].stands_for_people and (topic.several or topic.hold) and (s[2].verb or s[2].of or s[2].filler):
+    if s[1].stands_for_people and (topic.several or topic.hold) and (s[2].verb or s[2].past or s[2].of or s[2].filler):
         return True
     if topic.hold == _MENTIONED:
         return False
@@ -118,19 +125,30 @@ def follow(s: Sentence, topic: Record, in_family: bool) -> None:
         return
     _note_patient(s, topic, relative, person)
     topic.patient_named = (topic.patient_named or find(s.patient, 0, end) > 0) and not (person or relative)
-    if not relative or s[relative].kin_history:
+    if not relative or s[relative].kin_history or is_role(s, relative):
         topic.person, topic.hold = 0 if personal and not topic.to_patient else topic.person, _MENTIONED
         return
     while start and relative > 1 and s[relative].start > start:
         relative -= 1
-    it, opens = s[relative], s[0].breaks > 0 or topic.person > 0  # a paragraph, or talk of the family
+    it = s[relative]
+    topic.hold = _hold(s, relative, topic, in_family) if start else _MENTIONED
     topic.person, topic.start, topic.end, topic.sex, topic.several = kind_of(it), it.start, it.end, it.sex, it.plural
-    topic.died, topic.hold = find(s.died, relative, end) > 0, _MENTIONED
+    topic.died = find(s.died, relative, end) > 0
+    if s[relative + 1].owns and find(s.patient, relative + 2, relative + 5):
+        topic.sex = 0  # "her sister's baby"
     if it.offspring and s[relative - 1].addressed and not topic.to_patient:
         topic.person = PATIENT
-    elif start and (in_family or not (find(s.unaffected, relative, end) or find(s.aside, relative - 2, relative))):
-        leads = opens and not find(s.verb, 0, relative) and find(s.ailing, relative, end) > 0
-        topic.hold = _FOLLOWED if leads else _DESCRIBED
+
+
+@rule
+def _hold(s: Sentence, relative: int, topic: Record, in_family: bool) -> int:
+    """A relative is followed when their illness opens a paragraph, or comes in the midst of talk about the family."""
+    end = end_of(s)
+    passing = find(s.unaffected, relative, end) or find(s.aside, relative - 2, relative)
+    if s[relative].other or (passing and not in_family):
+        return _MENTIONED
+    opens = (s[0].breaks or topic.person) and not find(s.verb, 0, relative)
+    return _FOLLOWED if opens and (find(s.ailing, relative, end) or find(s.past, relative, end)) else _DESCRIBED
 
 
 @rule

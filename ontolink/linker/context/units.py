@@ -19,8 +19,9 @@ Verdict = tuple[int, int]
 """A status or a subject, and the unit that gave it. Unit 0 means that there is none."""
 
 NONE = (0, 0)
-STATUSES = ("present", "absent", "uncertain", "hypothetical")
 PRESENT, ABSENT, UNCERTAIN, HYPOTHETICAL, NORMAL = range(5)
+"""Positions in `STATUSES`, and a part that is called normal."""
+
 CUES, HEADINGS = 1, 2
 """The automaton's two roots."""
 
@@ -148,7 +149,7 @@ def is_word(unit: Record) -> bool:
 @rule
 def opens_jotting(s: Sentence, unit: int) -> bool:
     """Whether a line of unpunctuated notes starts here, which the splitter took for wrapped prose."""
-    if not s[unit].breaks or unit < 2 or s[unit].grammar or s[unit - 1].grammar or s[unit - 1].before:
+    if not s[unit].breaks or s[unit].edge or unit < 2 or s[unit].grammar or s[unit - 1].grammar or s[unit - 1].before:
         return False
     return not (s[1].capital and s[end_of(s)].closes)
 
@@ -159,7 +160,7 @@ def phrase_start(s: Sentence, before: int) -> int:
     unit = before
     while before - unit < 4 and (is_word(s[unit]) or s[unit].hyphen):
         it = s[unit]
-        if it.possessive or it.article or it.before or it.frames or it.owns or it.patient:
+        if it.possessive or it.article or it.before or it.frames or it.owns or it.patient or it.begins:
             break
         unit -= 1
     return unit
