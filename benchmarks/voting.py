@@ -4,6 +4,7 @@
 
 The ceiling is the note-level F1 of reporting every gold concept that is among the five candidates of any scored span
 that overlaps it, and nothing else. It forgives wrong statuses and clashes between spans, which no vote can mend.
+A mention has a wrong status if its concept is labelled at its words, and only with another status or subject.
 """
 
 import argparse
@@ -21,13 +22,16 @@ import numpy as np
 from ontolink import Linker
 from ontolink.arrays import take
 from ontolink.eval.metrics import Rules, evaluate
+from ontolink.eval.metrics.matching import Places
 from ontolink.formats import read_gold
 from ontolink.indexer.default import open_index
 from ontolink.language import ENGLISH
 from ontolink.linker.settings import Settings
+from ontolink.llm import READINGS
 from ontolink.scoring.cascade import Cascade
 from ontolink.text.alignment import spans_of
-from tests.fake_server import FakeServer, first_option, random_option
+from tests.fake_server import FakeServer, no_opinion, random_option, random_reading
+from tests.linker.answers import by_frames, by_synonyms
 
 
 def letters(text):
@@ -42,10 +46,8 @@ class Oracle:
     """
 
     def __init__(self, notes, ontology):
-        self._meanings = defaultdict(set)
-        for concept in ontology.concepts.values():
-            for synonym in concept.synonyms:
-                self._meanings[letters(synonym.text)].add(letters(concept.label))
+        self._by_synonyms = by_synonyms(ontology)
+        self.reads = by_frames(self._by_synonyms, self._read)
         self._text, self._labels = "", defaultdict(list)
         for note in notes:
             kept = [letters(character) for character in note.text]
@@ -55,21 +57,29 @@ class Oracle:
                 if concept_id := mention.concept_id and ontology.resolve(mention.concept_id):
                     spans = mention.spans or [(0, len(note.text))]
                     covered = {at for start, end in spans for at in range(places[start], places[end])}
-                    self._labels[letters(ontology.concepts[concept_id].label)].append(covered)
+                    self._labels[letters(ontology.concepts[concept_id].label)].append((covered, reading_of(mention)))
         self._starts = cache(lambda part: [found.start() for found in re.finditer(part, self._text)] if part else [])
 
     def __call__(self, mention, sentence, options):
         places = self._places(mention, sentence)
         if not places:
-            return next((at for at, o in enumerate(options) if letters(o) in self._meanings[letters(mention)]), None)
-        fits = [
-            max(
-                (len(place & gold) / len(place | gold) for gold in self._labels[letters(o)] for place in places),
-                default=0,
-            )
-            for o in options
-        ]
+            return self._by_synonyms(mention, sentence, options)
+        fits = [self._best_label(option, places)[0] for option in options]
         return int(np.argmax(fits)) if max(fits) else None
+
+    def _read(self, text, label):
+        """The text may have brackets of its own, so each pair is tried. Its heading may stand further back."""
+        text = text if self._starts(letters(text)) else text.partition(": ")[2]
+        pairs = [[len(letters(text[:at])) for at in pair.span()] for pair in re.finditer(r"\[[^][]*\]", text)]
+        places = [set(range(start + a, start + b)) for start in self._starts(letters(text)) for a, b in pairs]
+        fit, reading = self._best_label(label, places)
+        return reading if fit else "not meant"
+
+    def _best_label(self, label, places):
+        """How well a label of this concept fits one of some places, and its reading."""
+        labels = self._labels[letters(label)]
+        fits = ((len(place & gold) / len(place | gold), reading) for gold, reading in labels for place in places)
+        return max(fits, default=(0, None))
 
     def _places(self, mention, sentence):
         """The positions of the mention's letters, wherever the sentence stands. Its heading may stand further back."""
@@ -80,26 +90,35 @@ class Oracle:
         return [{start + at for at in inside or range(len(whole))} for start in self._starts(whole)]
 
 
+def reading_of(mention):
+    return mention.status if mention.subject == "patient" else "someone else"
+
+
 def sometimes(oracle, share):
     """Right on this share of questions, and just as sure of a wrong option on the others."""
 
-    def answer(mention, sentence, options):
-        draw, right = random.Random(repr((mention, sentence, options))), oracle(mention, sentence, options)
-        wrong = [pick for pick in (*range(len(options)), None) if pick != right]
-        return right if draw.random() < share else draw.choice(wrong)
+    def pick(question, right, options):
+        draw = random.Random(repr(question))
+        return right if draw.random() < share else draw.choice([option for option in options if option != right])
 
-    return answer
+    return (
+        lambda *question: pick(question, oracle(*question), [*range(len(question[-1])), None]),
+        lambda *claim: pick(claim, oracle.reads(*claim), READINGS),
+    )
 
 
 def hedging(oracle):
     """Spreads its probability unevenly over all the options, with a little more on the right one."""
 
-    def answer(mention, sentence, options):
-        draw, right = random.Random(repr((mention, sentence, options))), oracle(mention, sentence, options)
-        odds = np.exp([draw.gauss(0.6 * (pick == right), 0.3) for pick in (*range(len(options)), None)])
+    def spread(question, right, options):
+        draw = random.Random(repr(question))
+        odds = np.exp([draw.gauss(0.6 * (option == right), 0.3) for option in options])
         return (odds / odds.sum()).tolist()
 
-    return answer
+    return (
+        lambda *question: spread(question, oracle(*question), [*range(len(question[-1])), None]),
+        lambda *claim: spread(claim, oracle.reads(*claim), READINGS),
+    )
 
 
 def eager(oracle):
@@ -114,15 +133,15 @@ def eager(oracle):
 
 
 def servers(oracle):
+    """How each answers the first question, and the second."""
     return {
-        "knows": oracle,
+        "knows": (oracle, oracle.reads),
+        "chooses": (oracle, no_opinion),
         "right-95": sometimes(oracle, 0.95),
         "right-80": sometimes(oracle, 0.8),
-        "right-60": sometimes(oracle, 0.6),
         "hedges": hedging(oracle),
-        "eager": eager(oracle),
-        "random": random_option,
-        "always-A": first_option,
+        "eager": (eager(oracle), lambda *claim: "present"),
+        "random": (random_option, random_reading),
     }
 
 
@@ -146,26 +165,42 @@ def note_f1(notes, results, rules):
     return evaluate(notes, predicted, rules)["note"]["f1"]
 
 
+def wrong_statuses(notes, results, rules):
+    wrong = 0
+    for note, found in zip(notes, results, strict=True):
+        labels = [label for label in rules.current(note.mentions) if label.spans]
+        places = Places(labels)
+        for mention in found:
+            there = [labels[at] for at in places.overlapping(mention.spans)]
+            readings = {reading_of(label) for label in there if label.concept_id == mention.concept_id}
+            wrong += bool(readings) and reading_of(mention) not in readings
+    return wrong
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("gold")
     parser.add_argument("--index")
-    parser.add_argument("--servers", nargs="+", choices=list(servers(None)), default=list(servers(None)))
+    parser.add_argument("--servers", nargs="+", help="some of the rows")
     args = parser.parse_args()
     notes, index = read_gold([args.gold]), open_index(args.index)
     rules, answers = Rules(index.ontology, tuple(index.manifest["roots"])), servers(Oracle(notes, index.ontology))
-    alone = note_f1(notes, Linker(index.folder, "none").link_batch(notes), rules)
-    best = ceiling(notes, index, rules)
-    print(f"no model {alone:.3f}, ceiling {best:.3f}\n")
-    print("| Server | Weight | Skill | Asked | Changed | F1 | Gap closed |\n|---|--:|--:|--:|--:|--:|--:|")
+    found = Linker(index.folder).link_batch(notes)
+    alone, best = note_f1(notes, found, rules), ceiling(notes, index, rules)
+    print(
+        f"no language model: F1 {alone:.3f}, ceiling {best:.3f}, {wrong_statuses(notes, found, rules)} wrong statuses"
+    )
+    print("\n| Server | Weights | Asked | Changed | F1 | Gap closed | Wrong statuses |\n|---|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as os.environ["ONTOLINK_CACHE"]:
-        for name in args.servers:
-            with FakeServer(answers[name], models=[{"id": name}]) as server, Linker(index.folder, server.url) as linker:
-                f1 = note_f1(notes, linker.link_batch(notes), rules)
-                reliability, usage = linker.reliability, linker.usage
+        for name in args.servers or answers:
+            choose, reads = answers[name]
+            with FakeServer(choose, reads=reads, models=[{"id": name}]) as server:
+                linker = Linker(index.folder, server.url)
+                found = linker.link_batch(notes)
+            f1, weights = note_f1(notes, found, rules), ", ".join(f"{each.weight:.1f}" for each in linker.reliability)
             print(
-                f"| {name} | {reliability.weight:.2f} | {reliability.skill:.2f} | {usage['asked']:,} "
-                f"| {usage['changed']:,} | {f1:.3f} | {(f1 - alone) / (best - alone):.0%} |",
+                f"| {name} | {weights} | {linker.usage['asked']:,} | {linker.usage['changed']:,} | {f1:.3f} "
+                f"| {(f1 - alone) / (best - alone):.0%} | {wrong_statuses(notes, found, rules)} |",
                 flush=True,
             )
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ontolink.arrays import logit, take
+from ontolink.arrays import logit, sigmoid, take
 from ontolink.llm.base import Question
 from ontolink.records import text_at
 from ontolink.rerank.weighing import Worth
-from ontolink.scoring.batch import ScoredBatch
+from ontolink.scoring.batch import Assessed, ScoredBatch
 from ontolink.text.alignment import spans_of
 from ontolink.text.tokens import Tokens
 
@@ -36,17 +36,22 @@ class Ballot(NamedTuple):
     question: Question
 
 
+def searched(batch: ScoredBatch, rows: np.ndarray) -> np.ndarray:
+    """The rows that are no measured value or typed ID. The concept of those is not in doubt."""
+    return rows[batch.statement[rows] < 0]
+
+
 def unsure_spans(batch: ScoredBatch, reach: float) -> np.ndarray:
     """The spans whose outcome a change of `reach` in log odds might turn.
 
     The least sure mention is among them however sure it is: that of each note, or of the whole batch for no reach.
     """
-    reach, reported = min(reach, MOST_REACH), batch.resolve_overlaps()
+    reach, reported = min(reach, MOST_REACH), searched(batch, batch.resolve_overlaps())
     if batch.sources is not None:
         rows = reported[logit(batch.score[reported]) < reach] if reach else reported[:0]
     else:
         distance = logit(batch.score) - logit(batch.threshold)
-        rows = np.flatnonzero(batch.eligible & (np.abs(distance) < reach))
+        rows = searched(batch, np.flatnonzero(batch.eligible & (np.abs(distance) < reach)))
         if reach < _REACH_OVER_RIVALS:
             rows = np.intersect1d(rows, batch.resolve_overlaps(float(batch.score[rows].min(initial=1))))
     reported = reported[np.argsort(batch.score[reported], kind="stable")]
@@ -87,18 +92,37 @@ def _sentence(text: str, tokens: Tokens, first: int, last: int) -> str:
 
 
 def count_votes(
-    batch: ScoredBatch, ballots: Sequence[Ballot], answers: Sequence[Sequence[float]], worth: Worth | None
+    batch: ScoredBatch, ballots: Sequence[Ballot], answers: Sequence[Sequence[float]], worth: Worth
 ) -> ScoredBatch:
-    """Without a worth, the model's pick is taken as it is, and nothing else is reported."""
-    score, eligible, decided = batch.score.copy(), batch.eligible & (worth is not None), batch.decided_by_model.copy()
+    """Each candidate's odds change as they would if the options excluded each other, which their scores need not."""
+    if not worth.weight:
+        return batch
+    score, eligible = batch.score.copy(), batch.eligible.copy()
     for (rows, _), answer in zip(ballots, answers, strict=True):
-        if worth is None:
-            score[rows] = answer[:-1]
-            eligible[rows] = decided[rows] = np.arange(len(rows)) == np.argmax(answer)
-        elif worth.weight:
-            prior = np.maximum(np.append(score[rows], 1 - score[rows].sum()), LEAST_PRIOR)
-            posterior = prior * np.exp(worth.evidence(answer))
-            score[rows], eligible[rows] = posterior[:-1] / posterior.sum(), True
-    voted = replace(batch, score=score, eligible=eligible, threshold=0 if worth is None else batch.threshold)
+        before = score[rows].clip(LEAST_PRIOR, 1 - LEAST_PRIOR)
+        prior = np.append(before, max(1 - before.sum(), LEAST_PRIOR))
+        posterior = prior * np.exp(worth.evidence(answer))
+        change = logit(posterior / posterior.sum()) - logit(prior / prior.sum())
+        score[rows], eligible[rows] = sigmoid(logit(before) + change[:-1]), True
+    voted = replace(batch, score=score, eligible=eligible, context=_shared_context(batch, ballots))
+    decided = batch.decided_by_model.copy()
     decided[np.setdiff1d(voted.resolve_overlaps(), batch.resolve_overlaps())] = True
     return replace(voted, decided_by_model=decided)
+
+
+def take_picks(batch: ScoredBatch, ballots: Sequence[Ballot], answers: Sequence[Sequence[float]]) -> ScoredBatch:
+    """The model's picks as they are, with its probabilities as their scores. No other candidate is reported."""
+    score, picked = batch.score.copy(), np.zeros(len(batch.score), bool)
+    for (rows, _), answer in zip(ballots, answers, strict=True):
+        score[rows], picked[rows] = answer[:-1], np.arange(len(rows)) == np.argmax(answer)
+    stated = batch.eligible & (batch.statement >= 0) & (batch.score >= batch.threshold)
+    context = _shared_context(batch, ballots)
+    return replace(batch, score=score, eligible=picked | stated, decided_by_model=picked, threshold=0, context=context)
+
+
+def _shared_context(batch: ScoredBatch, ballots: Sequence[Ballot]) -> Assessed:
+    """Runners-up take the status and subject of their span's best candidate, which more steps have looked at."""
+    source = np.arange(len(batch.score))
+    for rows, _ in ballots:
+        source[rows[~batch.eligible[rows]]] = rows[np.argmax(batch.score[rows] + batch.eligible[rows])]
+    return batch.context._replace(status=batch.context.status[source], subject=batch.context.subject[source])

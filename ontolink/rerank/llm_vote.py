@@ -9,7 +9,15 @@ import numpy as np
 
 from ontolink.arrays import logit, sigmoid
 from ontolink.llm.base import Model, judged
-from ontolink.rerank.ballots import LEAST_PRIOR, MOST_REACH, ballots_for, count_votes, unsure_spans
+from ontolink.rerank.ballots import (
+    LEAST_PRIOR,
+    MOST_REACH,
+    ballots_for,
+    count_votes,
+    searched,
+    take_picks,
+    unsure_spans,
+)
 from ontolink.rerank.claims import claims_for, readings_of, risk, with_readings
 from ontolink.rerank.reliability import Reliability
 from ontolink.rerank.weighing import Worth
@@ -56,17 +64,21 @@ class LlmVote:
         return voted
 
     def _chosen(self, batch: ScoredBatch, worth: Worth | None) -> ScoredBatch:
-        spans = unsure_spans(batch, worth.reach) if worth else batch.candidates.span[batch.resolve_overlaps()]
+        if worth:
+            spans = unsure_spans(batch, worth.reach)
+        else:
+            spans = np.unique(batch.candidates.span[searched(batch, batch.resolve_overlaps())])
         ballots = ballots_for(batch, spans, self.k)
         questions = list(dict.fromkeys(ballot.question for ballot in ballots))
         answer_to = dict(zip(questions, self.model.choose(questions), strict=True))
         self.usage["asked"] += len(ballots)
-        return count_votes(batch, ballots, [answer_to[ballot.question] for ballot in ballots], worth)
+        answers = [answer_to[ballot.question] for ballot in ballots]
+        return count_votes(batch, ballots, answers, worth) if worth else take_picks(batch, ballots, answers)
 
     def _judged(self, batch: ScoredBatch, reliability: Reliability) -> ScoredBatch:
         reach, asked = max(reliability.whether.reach, reliability.why_not.reach), np.empty(0, int)
         for _ in range(_ROUNDS):
-            rows = np.setdiff1d(risky_rows(batch, reach), asked)
+            rows = np.setdiff1d(_rows_to_judge(batch, reach), asked)
             if not len(rows):
                 break
             evidence = np.array([reliability.evidence(vote) for vote in judged(self.model, claims_for(batch, rows))])
@@ -75,7 +87,7 @@ class LlmVote:
         return batch
 
 
-def risky_rows(batch: ScoredBatch, reach: float) -> np.ndarray:
+def _rows_to_judge(batch: ScoredBatch, reach: float) -> np.ndarray:
     """The mentions whose risk of error a change of `reach` in log odds could make likely, and the rows it could lift.
 
     A row that loses to an overlapping mention is left out.
@@ -85,14 +97,14 @@ def risky_rows(batch: ScoredBatch, reach: float) -> np.ndarray:
     if batch.sources is not None:
         return risky
     within_reach = batch.resolve_overlaps(float(sigmoid(logit(batch.threshold) - reach)))
-    return np.union1d(risky, within_reach[batch.score[within_reach] < batch.threshold])
+    return np.union1d(risky, searched(batch, within_reach[batch.score[within_reach] < batch.threshold]))
 
 
 def _posterior(batch: ScoredBatch, rows: np.ndarray, evidence: np.ndarray) -> np.ndarray:
     """The rows' readings after the model's evidence.
 
     A status or subject changes only to one that is more likely than not: a bare "no" does not make a finding absent.
-    A given span keeps its score, since it is a mention by the user's word.
+    A given span, a measured value and a typed ID keep their scores.
     """
     old, score = readings_of(batch, rows)[:, :-1], batch.score[rows, None]
     shares = old / old.sum(axis=1, keepdims=True).clip(min=1e-12)
@@ -103,8 +115,8 @@ def _posterior(batch: ScoredBatch, rows: np.ndarray, evidence: np.ndarray) -> np
     lead, said = shares.argmax(axis=1, keepdims=True), new[:, :-1]
     settled = (said.argmax(axis=1, keepdims=True) == lead) | (said.max(axis=1, keepdims=True) > 0.5)
     said = np.where(settled, said, shares * np.take_along_axis(said, lead, axis=1))
-    if batch.sources is not None:
-        said *= score / said.sum(axis=1, keepdims=True)
+    kept = (batch.statement[rows, None] >= 0) | (batch.sources is not None)
+    said = np.where(kept, said * score / said.sum(axis=1, keepdims=True), said)
     return np.hstack([said, 1 - said.sum(axis=1, keepdims=True)])
 
 

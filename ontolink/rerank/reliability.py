@@ -17,17 +17,17 @@ from ontolink.rerank.quiz import frames, quiz_for
 from ontolink.rerank.weighing import Answered, Worth, weigh
 from ontolink.scoring.cascade import Cascade
 
-METHOD = 3
+METHOD = 4
 """Part of the cache's key. Raise it when the quiz or the fit changes."""
 
 ROUND, FEWEST = 12, 36
 """Questions that are sent together, and the fewest of each kind that a model is judged by."""
 
-_ENOUGH = 0.1
+_ENOUGH = 0.08
 """The standard error of a skill at which the quiz stops."""
 
 _EASY_TRUST = 0.5
-"""The share of its weight and skill in choosing that a model keeps from an easy quiz."""
+"""The share of its weight in choosing that a model keeps from an easy quiz."""
 
 Item = TypeVar("Item")
 

@@ -51,7 +51,7 @@ def weigh(answers: Sequence[Answered], options: int, trust: float = 1.0) -> tupl
     the form of a vote, so the share of "none" among these answers does not carry over to notes.
 
     In a vote the model meets a scorer and a reader that know more than retrieval does, and that share its mistakes.
-    So the fitted weight is multiplied by the skill: only a model that is nearly always right can overrule them.
+    So the fitted weight is multiplied by the root of the skill: a weak model keeps less of it than a strong one.
     """
     if not answers:
         return Worth(), 0.0
@@ -77,9 +77,8 @@ def weigh(answers: Sequence[Answered], options: int, trust: float = 1.0) -> tupl
     error = float(np.linalg.norm([*(helped - (1 - skill) * alone), apart]) / alone.sum())
     if alone.sum() - helped.sum() < _LEAST_GAIN:
         return Worth(), error
-    share = trust * skill
-    weight, reach = (round(float(share * value), 3) for value in (fitted, apart))
-    return Worth(weight, round(float(share), 3), reach, tuple(bias.round(3).tolist())), error
+    weight, reach = (round(float(trust * skill**0.5 * value), 3) for value in (fitted, apart))
+    return Worth(weight, round(float(skill), 3), reach, tuple(bias.round(3).tolist())), error
 
 
 def _logs(probabilities: Sequence[float]) -> np.ndarray:

@@ -312,3 +312,13 @@ def test_a_model_without_the_second_question_still_votes_on_the_first(index, kno
         server.answer = lambda *_: None
         assert linker.link("He has a weak grip.") == []
     assert server.claims == []
+
+
+@pytest.mark.parametrize("ask", ["unsure", "all"])
+def test_no_vote_doubts_the_concept_of_a_typed_id_or_a_measurement(index, knows, ask):
+    with FakeServer(knows, reads=by_frames(knows, lambda *_: "not meant")) as server:
+        linker = Linker(index, server.url, ask=ask)
+        assert ask == "all" or linker.reliability.weight
+        server.answer = lambda *_: None
+        found = linker.link("Coded as HP:0001250.\nHead circumference -3.5 SD.")
+    assert [(m.label, m.decided_by) for m in found] == [("Seizure", "id"), ("Microcephaly", "measurement")]
