@@ -1,8 +1,10 @@
 """Results that somebody may have corrected, sorted or added to, made fit to be written again."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from ontolink.errors import InputError
@@ -12,6 +14,9 @@ from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES, Mention, Note, is_a
 
 if TYPE_CHECKING:
     from ontolink.indexer.ontology import Ontology
+
+_Facts = tuple[str | None, ...]
+"""A note's patient, date and text."""
 
 _LIKE_AN_ID = re.compile(r"[A-Za-z_]{0,20}[: ]{0,2}[\w.]{0,8}\d{1,20}")
 
@@ -29,23 +34,24 @@ def read_edited(paths: Paths, **options: Any) -> Iterator[Note]:
 
 
 def _notes(records: list[Note]) -> Iterator[Note]:
-    """A record that leaves its patient, date or text blank belongs to the note that has the rest of them."""
-    by_facts: dict[tuple[str | None, ...], list[Note]] = {}
+    """Records with one ID. One that leaves its patient, date or text blank belongs to a note that has the rest."""
+    by_facts: dict[_Facts, list[Note]] = defaultdict(list)
     for record in records:
-        by_facts.setdefault((record.patient_id, record.date, record.text), []).append(record)
-    notes: dict[tuple[str | None, ...], list[Note]] = {}
-    fullest = max(sum(map(bool, facts)) for facts in by_facts)
-    for facts in sorted(by_facts, key=lambda facts: -sum(map(bool, facts))):
-        fitting = [known for known in notes if _agree(known, facts)] if sum(map(bool, facts)) < fullest else []
-        if len({known[0] for known in fitting}) > 1:
+        by_facts[record.patient_id, record.date, record.text or None].append(record)
+    if all(len(set(values) - {None}) <= 1 for values in zip(*by_facts, strict=True)):
+        yield joined(*records)
+        return
+    fuller: dict[_Facts, list[_Facts]] = defaultdict(list)
+    for facts in sorted(by_facts, key=lambda facts: facts.count(None)):
+        if len({patient for patient, *_ in fuller[facts]}) > 1:
             raise InputError(f"several patients have a note {records[0].id!r}; give each of its rows a patient")
-        notes.setdefault(fitting[0] if fitting else facts, []).extend(by_facts[facts])
-    for first, *others in notes.values():
-        yield joined(first, *others)
-
-
-def _agree(one: tuple[str | None, ...], other: tuple[str | None, ...]) -> bool:
-    return all(a == b or not (a and b) for a, b in zip(one, other, strict=True))
+        if fuller[facts]:
+            by_facts[fuller[facts][0]] += by_facts.pop(facts)
+        else:
+            for blanked in product(*({fact, None} for fact in facts)):
+                fuller[blanked].append(facts)
+    for same in by_facts.values():
+        yield joined(*same)
 
 
 def _with_known_details(mention: Mention, note_id: str) -> Mention:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -42,15 +43,21 @@ def _row(mention: Mention, options: WriteOptions) -> list[str]:
 
 def write(notes: Iterable[Note], out: TextIO, options: WriteOptions) -> None:
     """The header lists the prefixes that the rows use, so the rows wait in a nameless file."""
-    prefixes, digest = dict(_BUILT_IN), hashlib.sha256()
+    prefixes, digest, wordless = dict(_BUILT_IN), hashlib.sha256(), 0
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="") as rows:
         write_row = row_writer(rows, "\t")
         write_row(_COLUMNS.split())
-        for mention in (mention for note in notes for mention in note.mentions if mention.text):
+        for mention in (mention for note in notes for mention in note.mentions):
+            if not mention.text:
+                wordless += 1
+                continue
             row = _row(mention, options)
             prefixes.setdefault(prefix := curies.prefix_of(row[2]), curies.vocabulary(prefix).iri)
             digest.update(json.dumps(row).encode())
             write_row(row)
+        if wordless:
+            reason = "SSSOM maps a mention's words, which a store has only with --keep-text"
+            warnings.warn(f"{reason}; mentions that have none were left out: {wordless:,}", stacklevel=1)
         about = {
             "mapping_set_id": f"https://w3id.org/sssom/mappings/{digest.hexdigest()[:32]}",
             "license": "https://w3id.org/sssom/license/unspecified",

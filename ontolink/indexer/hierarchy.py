@@ -12,7 +12,7 @@ import msgspec
 from ontolink.errors import OntologyError
 from ontolink.files import cache_dir
 from ontolink.indexer.default import default_folder
-from ontolink.indexer.index import ONTOLOGY, Index
+from ontolink.indexer.index import ONTOLOGY, Index, read_manifest
 from ontolink.indexer.ontology import Concept, Ontology
 
 
@@ -54,8 +54,8 @@ def hierarchy_of(description: Mapping[str, Any], near: Path = Path()) -> Ontolog
         return None
     for folder in [Path(named), near / named] if named else [default_folder(), *sorted(cache_dir().iterdir())]:
         with suppress(OntologyError, OSError):
-            if (index := Index(folder)).manifest["sha256"] == sha256:
-                return read_hierarchy(index)
+            if read_manifest(folder).get("sha256") == sha256:
+                return read_hierarchy(Index(folder))
     bundled = None if named else _bundled()
     return bundled if bundled and bundled.sha256 == sha256 else None
 

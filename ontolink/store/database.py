@@ -31,6 +31,7 @@ _CONFIG: dict = {
     "allocator_flush_threshold": "1MB",
     "allocator_bulk_deallocation_flush_threshold": "1MB",
     "autoinstall_known_extensions": False,
+    "checkpoint_threshold": "256KB",  # Closing writes the file anyway, so a larger commit need not go to the log first.
     "storage_compatibility_version": "v1.2.0",
 }
 _ROW_GROUP = 16_384

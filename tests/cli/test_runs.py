@@ -61,6 +61,10 @@ def test_an_exported_packet_meets_the_ancestry_rules_without_the_index(run, toy_
         assert [feature["type"]["label"] for feature in json.loads(packet)["phenotypicFeatures"]] == ["Febrile seizure"]
 
 
+def test_sssom_says_that_a_run_without_text_has_no_phrases(runs):
+    assert "none were left out: 1" in runs("--export", "1", "--format", "sssom")[2]
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [

@@ -3,6 +3,7 @@
 import csv
 import json
 from dataclasses import replace
+from functools import partial
 
 import duckdb
 import pytest
@@ -13,7 +14,10 @@ from phenopackets import Phenopacket
 
 from ontolink.formats import curies, write_results
 from ontolink.indexer.ontology import Concept, Ontology
+from ontolink.linker.corpus.run import link_corpus
+from ontolink.linker.settings import Settings
 from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES, Mention, Note
+from ontolink.store import Store
 
 SEIZURE, FEBRILE, PTOSIS, ATAXIA = "HP:0001250", "HP:0002373", "HP:0000508", "HP:0001251"
 CONCEPTS = [
@@ -68,6 +72,28 @@ def test_a_patient_has_one_packet_with_details_and_evidence(tmp_path):
     assert (febrile.description, ptosis.description) == ("Past finding", "")
     resources = {resource.namespace_prefix: resource.version for resource in first.meta_data.resources}
     assert (resources.keys(), resources["HP"]) == ({"HP", "ECO"}, "2025-05-06")
+
+
+def test_a_resumed_run_merges_the_notes_from_before_and_after_the_break(tmp_path, toy_index):
+    well = [Note(str(number), "Well.", patient_id="P2") for number in range(1_000)]
+    notes = [Note("a", "No seizures. Ptosis.", (), "P1", "2020-01-05", {"ward": "A"}), *well]
+    notes.append(Note("b", "Febrile seizures.", (), "P1", "2021-06-01", {"ward": "B"}))
+
+    def broken():
+        yield from notes
+        raise KeyboardInterrupt
+
+    out, store = tmp_path / "a.terms.csv", Store(tmp_path / "runs.duckdb")
+    link = partial(link_corpus, out=out, settings=Settings(str(toy_index), "none"), store=store, workers=1)
+    with pytest.raises(KeyboardInterrupt):
+        link(broken())
+    assert link(notes).counts["resumed_notes"] == 1_000
+    rows = csv.DictReader(out.read_text().splitlines())
+    assert [[row[key] for key in ("patient_id", "label", "first_date", "words", "ward")] for row in rows] == [
+        ["P1", "Ptosis", "2020-01-05", "Ptosis", "A | B"],
+        ["P1", "Febrile seizure", "2021-06-01", "Febrile seizures", "A | B"],
+        ["P2", "", "", "", ""],
+    ]
 
 
 def test_without_the_hierarchy_a_list_comes_with_a_warning(tmp_path):
