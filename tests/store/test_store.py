@@ -17,6 +17,7 @@ from ontolink.records import Candidate, Mention, Note, text_at
 from ontolink.store import FreeAnswer, Store, pack, schema, text_hash
 
 DESCRIPTION = {"ontology": "toy", "release": "2024", "model": "m", "settings": {"k": 5}}
+KEEP_THE_LOG = "SET checkpoint_threshold = '1GB'"
 TEXT = "No zyxwv fits. Short, wide nose."
 FITS = Mention(
     "T:1",
@@ -154,7 +155,7 @@ def test_the_file_and_its_log_are_private(store):
     umask = os.umask(0o022)
     try:
         with store.transaction(write=True) as connection:
-            connection.execute("INSERT INTO model_answers VALUES ('k', 'v'); COMMIT; BEGIN")
+            connection.execute(f"{KEEP_THE_LOG}; INSERT INTO model_answers VALUES ('k', 'v'); COMMIT; BEGIN")
             modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in store.path.parent.iterdir()}
     finally:
         assert os.umask(umask) == 0o022
@@ -242,7 +243,7 @@ def test_the_log_of_a_deleted_store_is_not_replayed(store):
     store.save_run("link", {}, NOTES)
     log = store.path.with_suffix(".duckdb.wal")
     with store.transaction(write=True) as connection:
-        connection.execute("DELETE FROM notes; COMMIT; BEGIN")
+        connection.execute(f"{KEEP_THE_LOG}; DELETE FROM notes; COMMIT; BEGIN")
         left = log.read_bytes()
     store.path.unlink()
     log.write_bytes(left)
