@@ -78,8 +78,11 @@ def find_header(rows: Sequence[Row], columns_of: Callable[[tuple[str, ...]], dic
     return max(headers, key=lambda header: header.merit, default=None)
 
 
-def delimited(file: TextFile, find: HeaderFinder, usual: str = ",") -> Table:
-    """The table in a text file. Its separator is the one under which the header appears, and `usual` if several do."""
+def delimited(file: TextFile, find: HeaderFinder, usual: str = ",", skip_spaces: bool = False) -> Table:
+    """The table in a text file. Its separator is the one under which the header appears, and `usual` if several do.
+
+    Spaces after a separator are dropped if the header has them too, or with `skip_spaces`.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
     top = io.StringIO(file.head, newline="").readlines()
     samples = {separator: _sample(top, separator) for separator in dict.fromkeys(usual + SEPARATORS)}
@@ -89,11 +92,12 @@ def delimited(file: TextFile, find: HeaderFinder, usual: str = ",") -> Table:
     headers = {s: h for s, h in found.items() if all(h.line <= line or h.line in own for line, own in starts)}
     if not headers:
         even = (s for s, rows in samples.items() if all(len(row.cells) != 1 for row in rows))
-        return Table(None, _split(file.lines(), next(even, _ONE_COLUMN), None, False))
+        return Table(None, _split(file.lines(), next(even, _ONE_COLUMN), None, False, skip_spaces))
     separator = max(headers, key=lambda separator: (headers[separator].merit, len(headers[separator].names)))
     header = headers[separator]
     spaced = f"{separator} " in top[max(header.line - 1, 0)]
-    return Table(header, _split(file.lines(), separator if len(header.names) > 1 else _ONE_COLUMN, header, spaced))
+    separator = separator if len(header.names) > 1 else _ONE_COLUMN
+    return Table(header, _split(file.lines(), separator, header, spaced, skip_spaces))
 
 
 def _sample(lines: list[str], separator: str) -> list[Row]:
@@ -104,7 +108,7 @@ def _sample(lines: list[str], separator: str) -> list[Row]:
     return rows
 
 
-def _split(lines: Iterator[str], separator: str, header: Header | None, spaced: bool) -> Iterator[Row]:
+def _split(lines: Iterator[str], separator: str, header: Header | None, spaced: bool, skip: bool) -> Iterator[Row]:
     """A row with broken quotes costs only its first line: reading resumes on the next."""
     unread = enumerate(lines, 1)
     again: deque[tuple[int, str]] = deque()
@@ -117,7 +121,7 @@ def _split(lines: Iterator[str], separator: str, header: Header | None, spaced: 
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=spaced, strict=True):
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=spaced or skip, strict=True):
                 row = Row(taken[0][0], cells)
                 if header and len(header.names) > 1 and len(taken) > 1:
                     yield from _spread(row, taken, separator, header)
@@ -149,12 +153,10 @@ def _unquoted(number: int, line: str, separator: str) -> Row:
 def _is_cut(cells: list[str], line: str, separator: str, header: Header) -> bool:
     """Whether the text has no quotes, and the next cell starts with a space and a word as no other does."""
     after = header.columns.get("text", len(cells)) + 1
-    return (
-        after < len(cells)
-        and re.match(r" +[^\W\d]", cells[after]) is not None
-        and f"{cells[after - 1]}{separator}{cells[after]}" in line
-        and not (after > 1 and cells[after - 1].startswith(" "))
-    )
+    if after >= len(cells) or not (word := cells[after].lstrip(" ")[:40])[:1].isalpha():
+        return False
+    text = cells[after - 1].lstrip(" ")
+    return f"{text}{separator} {word}" in line and f"{separator} {text}{separator}" not in line
 
 
 def _spread(row: Row, lines: list[tuple[int, str]], separator: str, header: Header) -> list[Row]:

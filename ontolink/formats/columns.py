@@ -80,13 +80,20 @@ def header_of(rows: Sequence[Row], options: ReadOptions) -> Header | None:
         return found if "text" in found or (options.labels == "gold" and {"id", "concept"} <= found.keys()) else None
 
     header = find_header(rows, columns_of)
-    if header is None or header.merit > (False, 1):
+    if header is None or "id" in header.columns:
         return header
-    # With one column, a title and a header look alike, and so does a phrase such as "diagnosis".
+    # Without an ID, a title ("Report") looks like a header, and so does a phrase such as "diagnosis".
     filled = [row for row in rows if not row.is_empty]
     lines = {row.line for row in filled}
-    titled = find_header([row for row in filled[1:5] if row.line - 1 not in lines], columns_of)
-    return titled or (header if header.line == filled[0].line or not options.phrases else None)
+    below_title = [
+        row
+        for row in filled[1:10]
+        if row.line - 1 not in lines
+        or (not options.phrases and any(cell.strip().lower() == "text" for cell in row.cells))
+    ]
+    if (titled := find_header(below_title, columns_of)) and titled.merit == header.merit:
+        return titled
+    return None if options.phrases and header.merit == (False, 1) and header.line != filled[0].line else header
 
 
 def check_columns(names: Sequence[str], found: dict[str, int], options: ReadOptions, all_named: bool = True) -> None:

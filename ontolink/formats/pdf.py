@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 
 import pypdfium2 as pdfium
 
@@ -13,7 +14,9 @@ from ontolink.records import MAX_NOTE_CHARS, Note
 _RUN_OCR = "a scan needs text recognition (OCR) first"
 _STAMP_CHARS = 200  # what a fax machine or a records system prints on a scan
 _NO_CHARACTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
-_BROKEN_WORD = re.compile("[\x02\ufffe]")  # PDFium's marks for a hyphen that ends a line
+_LINE = re.compile("([^\r\n\x02\ufffe]+)([\x02\ufffe])?")  # The last two are PDFium's for a hyphen that ends a line.
+_LEAST_LINE_POINTS = 7
+_PARAGRAPH_GAP = 1.4  # times the usual distance between lines
 
 
 def read(source: Source) -> Iterator[Note | BadNote]:
@@ -49,10 +52,22 @@ def _page(document: pdfium.PdfDocument, number: int) -> tuple[str, bool]:
         # This makes form fields and typed remarks part of the page, once it is loaded again.
         pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
     with closing(document[number]) as page:
-        text = _BROKEN_WORD.sub("-\n", page.get_textpage().get_text_range()).replace("\r\n", "\n").strip()
+        text = _with_paragraphs(page.get_textpage()).strip()
         if len(_NO_CHARACTER.findall(text)) > len(text) / 4:  # Its font does not say which letters it draws.
             return "", False
         return text, len(text) > _STAMP_CHARS or (bool(text) and not _is_picture(page))
+
+
+def _with_paragraphs(page: pdfium.PdfTextPage) -> str:
+    """The lines, with an empty one where the page has a gap, since a heading or a denial may reach to there."""
+    lines = [line for line in _LINE.finditer(page.get_text_range()) if line[1].strip()]
+    starts = (min(line.end(1) - len(line[1].lstrip()), page.count_chars() - 1) for line in lines)
+    bottoms = [page.get_charbox(start, loose=True)[1] for start in starts]
+    drops = [0, *(above - below for above, below in pairwise(bottoms))]
+    steps = sorted(drop for drop in drops if drop > _LEAST_LINE_POINTS)
+    widest = _PARAGRAPH_GAP * steps[len(steps) // 4] if steps else _LEAST_LINE_POINTS
+    texts = (line[1].rstrip() + "-" * bool(line[2]) for line in lines)
+    return "\n".join("\n" * (drop > widest) + text for text, drop in zip(texts, drops, strict=False))
 
 
 def _is_picture(page: pdfium.PdfPage) -> bool:

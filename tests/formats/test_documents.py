@@ -122,8 +122,8 @@ def pdf(*pages, password=None):
 
 
 def test_a_pdf_is_one_note(read, warned, monkeypatch):
-    content = pdf(("No fits.\nCafé spots and low-\nset ears.", False), ("Ataxia.", False))
-    text = "No fits.\nCafé spots and low-\nset ears.\nAtaxia.\n"
+    content = pdf(("No fits.\nCafé spots and low-\nset ears.\n\nPlan:", False), ("Ataxia.", False))
+    text = "No fits.\nCafé spots and low-\nset ears.\n\nPlan:\nAtaxia.\n"
     assert read("a.pdf", content) == [("a", text)]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert [note.text for note in read_notes("-")] == [text]

@@ -250,3 +250,8 @@ def test_json_values_do_not_depend_on_where_blocks_end(values, size):
 def test_a_row_of_units_and_a_file_without_notes_are_named(read, warned):
     assert read("a.csv", "id,age,text\n,years,\n") == []
     assert "line 2: passed over" in warned() and "holds no notes" in warned()
+
+
+@pytest.mark.parametrize("top", ["Report,Ward 4\n\nCase,Note", "Report,Ward 4\nCase,Text"])
+def test_a_title_is_not_taken_for_a_header_without_ids(read, top):
+    assert read("a.csv", f"{top}\nx,Fits\n") == [("a-1", "Fits")]

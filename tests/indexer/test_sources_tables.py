@@ -42,6 +42,7 @@ def labels(path):
         "# id and name\nA:1\tCafé spot\nA:2\tPain, chronic\n",
         "#id\tname\nA:1\tCafé spot\nA:2\tPain, chronic\n",
         "Café spot|A:1\rPain, chronic|A:2\r",
+        'id,name\nA:1, "Café spot"\nA:2, "Pain, chronic"\n',
         "sep=;\nKürzel;Bezeichnung\nA:1;Café spot\nA:2;Pain, chronic\n",
         'id,hpo_id,label\n1,A:1,Café spot\nid,hpo_id,label\n2,A:2,"Pain, chronic"\n',
     ],
@@ -161,9 +162,10 @@ def test_every_sheet_with_the_header_is_read_and_the_others_are_named(tmp_path):
         assert labels(tmp_path / "terms.xlsx") == {"A:1": "Spot", "A:2": "Squint"}
 
 
-def test_a_name_that_a_comma_may_have_cut_is_named(table):
+@pytest.mark.parametrize("text", ["id,name,definition\nA:2,Pain, chronic\n", "Ours\nA:1,Spot\nid,name\nA:2,Pain\n"])
+def test_a_name_that_may_be_cut_or_lost_is_named_by_its_line(table, text):
     with pytest.warns(OntologyWarning, match="line 2"):
-        labels(table("id,name,definition\nA:2,Pain, chronic\n"))
+        labels(table(text))
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,9 @@ def split_list(cell: str, separators: str = "|") -> list[str]:
 
 def _tables(path: Path, find: HeaderFinder) -> list[Table]:
     stream = io.BytesIO(content(path))
-    return sheets(stream, find) if inner_suffix(path) == ".xlsx" else [delimited(TextFile(stream), find, "\t")]
+    if inner_suffix(path) == ".xlsx":
+        return sheets(stream, find)
+    return [delimited(TextFile(stream), find, "\t", skip_spaces=True)]
 
 
 def _with_header(tables: list[Table], defects: Defects) -> list[Table]:
@@ -110,6 +112,8 @@ def _records(path: Path, table: Table, defects: Defects, ragged: bool = False) -
     records = []
     for row in table.rows:
         cells = _cells(row)
+        if row.line < start and len(cells) == width and _ID_SHAPE.fullmatch(cells[places["id"]]):
+            defects.add("did not read rows above the header", f"line {row.line}")
         if row.line <= start or not cells or tuple(cells) == names[:width]:
             continue
         record = {field: cells[place] if place < len(cells) else "" for field, place in places.items()}
