@@ -39,7 +39,9 @@ def _before_head(s: Sentence, before: int, after: int) -> bool:
     unit = after
     while unit - after < 8:
         it = s[unit]
-        if it.name_head:
+        if it.name_head and not (it.neutral and s[unit + 1].neutral):  # not "index finger"
+            if not it.institution and find(s.result, phrase_start(s, before), after):
+                return False  # "abnormal [lipid] profile"
             if it.screen or it.scale:  # with a result, it tells of the finding
                 return not _has_result(s, 0, unit + 1) or (it.screen and s[unit + 1].digit)
             return unit == after or s[unit - 1].name_part or it.capital or not titled or listed
