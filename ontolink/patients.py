@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """An entry in a patient's list.
+    """An entry in a patient's list. An absent one has a severity or a side only if all its denials are limited to it.
 
     Attributes:
         status: "present", "uncertain" or "absent".
@@ -170,7 +170,9 @@ def _term(
 ) -> Term:
     evidence, against = tuple(said[status]), tuple(said["uncertain" if status == "absent" else "absent"])
     if status == "absent":
-        return Term(concept, label, status, evidence, against, covers)
+        severity = _shared({each.mention.severity for each in evidence}, SEVERITIES)
+        side = _shared({each.mention.side for each in evidence}, ("left", "right"))
+        return Term(concept, label, status, evidence, against, covers, severity=severity, side=side)
     onsets = [each.mention.onset for each in evidence if each.mention.onset]
     onsets = [onset for onset in onsets if onset in LIFE_STAGES or is_age(onset)]
     graded = [
@@ -197,6 +199,11 @@ def _days(onset: str) -> float:
     if onset in _STAGE_ENDS:
         return _STAGE_ENDS[onset]
     return sum(number * days for number, days in zip(age_parts(onset), _DAYS_IN, strict=True))
+
+
+def _shared(values: set[str | None], limiting: Collection[str]) -> str | None:
+    """What every denial is limited to: "no severe headaches" does not rule out mild ones."""
+    return next((value for value in limiting if values == {value}), None)
 
 
 def _side(sides: set[str | None]) -> str | None:

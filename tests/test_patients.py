@@ -81,6 +81,12 @@ def test_details_are_merged(field, values, expected):
     assert getattr(patient_terms(dated)[0], field) == expected
 
 
+@pytest.mark.parametrize(("sides", "expected"), [(["left"], "left"), (["left", "right"], None), (["left", None], None)])
+def test_a_denial_of_one_side_stays_limited_to_it(sides, expected):
+    [term] = patient_terms([Note("n", "", tuple(Mention("ptosis", status="absent", side=side) for side in sides))])
+    assert (term.status, term.side) == ("absent", expected)
+
+
 @pytest.mark.parametrize(
     ("written", "past"),
     [("2020 +seizure; 2021 -seizure", True), ("+seizure; -seizure", False), ("2020 +seizure; 2021 -neuro", False)],

@@ -94,10 +94,10 @@ def write_results(
     """
     format, path = check_output(out, format, keep_text), _path(out)
     writer = WRITERS[format]
-    hierarchy = None if isinstance(ontology, tuple) else ontology
-    name, release = (
-        (ontology or ("", "")) if ontology is None or isinstance(ontology, tuple) else (ontology.name, ontology.release)
-    )
+    if ontology is None or isinstance(ontology, tuple):
+        hierarchy, (name, release) = None, ontology or ("", "")
+    else:
+        hierarchy, name, release = ontology, ontology.name, ontology.release
     if writer.needs_ontology and not name:
         raise InputError(f"{format} output names the ontology and its release; pass ontology=linker.index.ontology")
     if writer.needs_hierarchy and hierarchy is None:
