@@ -72,7 +72,7 @@ def samples(shop: Workshop) -> Iterator[Sample]:
             yield sample(corpus, hpo, [with_typos(n, 0.3) for n in shop.part(kind, fold, hpo, 4 * thin)], fold, 0.5)
             yield sample(corpus, bare, shop.part(kind, fold, bare, 2 * thin), fold, 0.4)
             yield sample(corpus, small, shop.part(kind, fold, small, 2 * thin), fold, 0.4)
-        yield sample(CORPORA["ncbi"], medic, shop.part("ncbi", fold, medic, 2), fold, 0.5)
+        yield sample(CORPORA["ncbi"], medic, shop.part("ncbi", fold, medic, 2), fold, 1)
         for kind, step in ("exams", 1), ("ncbi", 3):
             trained = shop.index(kind, fold)
             yield sample(CORPORA[kind], trained, shop.part(kind, fold, trained, step), fold, 0.3)
@@ -89,6 +89,7 @@ def classifier(shop: Workshop) -> None:
         "clinic": 0.5,
         "literature": 0.5,
         "generated": 0.3,
+        "ncbi": 0.3,
     }
     parts = [[examples_of(shop.held_out(kind, fold), True, w) for kind, w in weights.items()] for fold in range(FOLDS)]
     fit_classifier([part for own in parts for part in own]).save(DATA / CLASSIFIER)

@@ -63,6 +63,10 @@ class Language(ABC):
         return frozenset(self._grammar["sides"].split())
 
     @cached_property
+    def studies(self) -> frozenset[str]:
+        return frozenset(self._grammar["studies"].split())
+
+    @cached_property
     def modifiers(self) -> frozenset[str]:
         """Words that qualify a finding without changing which it is."""
         return frozenset(self._lines("modifiers.txt"))

@@ -12,7 +12,7 @@ from ontolink.text import tokens as bits
 from ontolink.text.tokens import Tokens
 
 _NEAR, _LEFT_REACH, _RIGHT_REACH, _MOST_OWN, _MOST_HEADING = 3, 20, 8, 8, 6
-_MOST = 30 + 3 * (_LEFT_REACH + _RIGHT_REACH) + _MOST_OWN + 2 * _MOST_HEADING
+_MOST = 30 + 3 * (_LEFT_REACH + _RIGHT_REACH) + 2 * _MOST_OWN + 2 * _MOST_HEADING
 _JOINTS = ~(bits.NOTE | bits.LINE | bits.BLANK_LINE | bits.POINT | bits.ARTICLE)
 KIND_BITS = 5
 
@@ -93,6 +93,8 @@ def feature_keys(seen: Seen, tokens: Tokens, roots: np.ndarray) -> tuple[np.ndar
         surroundings = phrase
         for at in range(start, stop):
             if first <= at <= last:
+                if hi - lo <= last - first and at - first < _MOST_OWN and at not in seen.items[lo:hi]:  # it is skipped
+                    n = _add(keys, n, Kind.OWN_WORD, roots[at], 2)
                 continue
             side, distance = 2 * (at > last) + plain, max(first - at, at - last)
             n = _add(keys, n, Kind.NEAR_WORD if distance <= _NEAR else Kind.FAR_WORD, roots[at], side)

@@ -203,8 +203,12 @@ class Cascade:
         finalists = found.chosen(rows)
         masks, feature = masks_of(self.index, tokens, finalists), lambda name: finalists.features[:, COLUMN[name]] > 0
         own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
-        inverted = feature("exact") & feature("left_pause") & feature("right_pause") & ~feature("inner_conjunction")
-        spelled = (feature("in_order") | inverted) & own & finalists.unbroken() & ~feature("headed")
+        in_order = feature("in_order")
+        for row in np.flatnonzero(in_order & feature("inner_comma")):  # "did not fast, hypoglycemia" is no name
+            in_order[row] = "," in self.index.names[finalists.name[row]]
+        alone = ~feature("left_touching") & feature("right_pause") & ~feature("inner_conjunction")
+        inverted = feature("exact") & ~feature("in_order") & alone
+        spelled = (in_order | inverted) & own & finalists.unbroken() & ~feature("headed")
         final = coordinated(masks, sigmoid(final_logits), feature("in_order"), tokens.gap)
         final, by = longest_names(masks, final, spelled, ~feature("repaired"), self.ancestry)
         score, eligible, outranked_by = sigmoid(logits), np.zeros(len(logits), bool), np.full(len(logits), -1)

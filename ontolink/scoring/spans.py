@@ -85,7 +85,7 @@ def _completing_word(tokens: Tokens, stems: np.ndarray, bloom: np.ndarray, first
         if tokens.gap[at + 1] & bits.NOTE:
             break
         apart |= tokens.gap[at + 1] & bits.BLANK_LINE > 0
-        near = tokens.mark[at] & (bits.HEADING | bits.TITLE_LINE) or (first - at <= _RECALL and not apart)
+        near = tokens.mark[at] & (bits.HEADING | bits.TITLE_LINE | bits.TOPIC) or (first - at <= _RECALL and not apart)
         if near and stems[at] >= 0 and tokens.sentence[at] != tokens.heading[first]:
             longer = contains(bloom, WHOLE_NAME, 0, bag_key(bag, np.int64(stems[at])))
             if longer and contains(bloom, SAME_NAME, np.int64(stems[at]), np.int64(stems[first])):

@@ -38,6 +38,8 @@ HEADING = 32
 CONTINUED = 64  # it shares its characters with the word before
 SIDE = 128  # it only says on which side a finding is
 TITLE_LINE = 256  # it stands in a short line of its own, which may be a title
+STUDY = 512  # it names an examination
+TOPIC = 1024  # it stands beside one, as "renal" does in "renal ultrasound"
 
 CHOICES = 4
 """A misspelt word is one of this many readings."""
@@ -135,6 +137,7 @@ def lay_out(
             n, pending = n + 1, 0
         pending |= table.trailing_gap[form]
     _mark_sentences(tokens)
+    _mark_topics(tokens)
     _choose_repairs(tokens, origin, table, stems, bloom)
     return tokens
 
@@ -162,6 +165,20 @@ def _mark_sentences(tokens: Tokens) -> None:
         elif gap[i] & STOP:
             first = i
         tokens.sentence[i], tokens.heading[i] = first, heading
+
+
+@njit(cache=True)
+def _mark_topics(tokens: Tokens) -> None:
+    gap, mark = tokens.gap, tokens.mark
+    for i in np.flatnonzero(mark & STUDY):
+        if not gap[i] & ~(HYPHEN | LINE):
+            mark[i - 1] |= TOPIC
+        for at in range(i + 1, min(i + 3, len(gap))):
+            if gap[at] & ~(PREPOSITION | ARTICLE | LINE):
+                break
+            if not mark[at] & SIDE:
+                mark[at] |= TOPIC
+                break
 
 
 @njit(cache=True)

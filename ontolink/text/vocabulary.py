@@ -113,7 +113,7 @@ class Vocabulary(dict[str, int]):
         repairs: Mapping[str, tuple[Repair, ...]],
     ) -> None:
         trailing_gap, offsets, rows, gaps, marks, choices, odds = added
-        readings, chances = _NO_CHOICES, _SURE
+        readings, chances, language = _NO_CHOICES, _SURE, self._index.language
         if len(words) > 1:
             words = [part for word in words for part in _repaired(word, repairs)]
         elif words and words[0] in repairs:
@@ -123,7 +123,7 @@ class Vocabulary(dict[str, int]):
             if word in self._function_words:
                 gap |= _ROLES[self._function_words[word]]
             else:
-                marks.append(mark | bits.SIDE * (word in self._index.language.sides))
+                marks.append(mark | bits.SIDE * (word in language.sides) | bits.STUDY * (word in language.studies))
                 rows.append(self.lexicon.row(word))
                 gaps.append(gap)
                 gap, mark = 0, mark | bits.CONTINUED

@@ -45,6 +45,18 @@ _SHARED_HEAD = (
     "{x} {a}, {b}",
     "{x}: {a} and {b}",
 )
+_REPORTS = (
+    "{organ} ultrasound shows {rest}.",
+    "{organ} biopsy was done last week and revealed {rest}.",
+    "{organ} MRI: {rest}.",
+    "MRI {organ} demonstrated marked {rest}.",
+    "{organ} imaging\nFindings: there is {rest}.",
+    "{organ} scan was repeated. It showed {rest}.",
+)
+_ORGANS = {
+    *("renal", "kidney", "hepatic", "liver", "cerebral", "brain", "cardiac", "pulmonary", "lung", "thyroid", "muscle"),
+    *("pancreatic", "adrenal", "ovarian", "testicular", "splenic", "retinal", "pituitary", "bladder", "spinal", "bone"),
+}
 _QUALIFIERS = ("", "", "", "", "", "marked ", "slight ", "new ", "known ", "possible ")
 
 
@@ -100,7 +112,13 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
             return f"[{first}|{one},{two}] [{head}|{one}] and [{tail}|{two}]"
         return draw.choice(_SHARED_HEAD).format(a=f"[{first}|{one}]", b=f"[{second}|{two}]", x=f"[{head}|{one},{two}]")
 
-    notes = []
+    def report(name: str) -> str:
+        organ, rest = (f"[{words}|{names[name]}#a]" for words in name.split(" ", 1))
+        return draw.choice(_REPORTS).format(organ=organ, rest=rest)
+
+    reported = [f"{organ} {rest}" for organ in sorted(_ORGANS) for rest in by_first.get(organ, ()) if rest in names]
+    chosen = draw.sample(reported, min(len(reported), count // 12))
+    notes = [parse(f"generated-{seed}-{name}", report(name)) for name in chosen]
     for number in range(count):
         chosen = draw.choices(pool, cum_weights=cumulative, k=draw.choice((1, 1, 2, 2, 3, 5)))
         items = [f"{draw.choice(_QUALIFIERS)}[{name}|{names[name]}]" for name in chosen]

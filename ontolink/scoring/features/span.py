@@ -30,10 +30,12 @@ class Shape(NamedTuple):
     from_title: float
     earlier_headness: float
     earlier_labelled: float
+    from_topic: float  # its first word, set apart from the rest, is what an examination is of
     in_title: float
     in_heading: float
     under_heading: float
     skipped: float
+    skipped_labelled: float
     inner_comma: float
     inner_conjunction: float
     inner_sign: float
@@ -114,7 +116,7 @@ def span_features(
         headed = tokens.sentence[first] != tokens.sentence[last]
         bag = inner = across = skipped = marks = kinds = unknown = idle = linked = tight = strays = 0
         best_share = shares = common = least_spread = 0.0
-        rarest = trust = 1.0
+        rarest = trust = least_skipped = 1.0
         split, inside, least_inside, most_inside = lo, 0.0, 1.0, -1.0
         for a in range(lo, hi):
             at, row = items[a], word[items[a]]
@@ -130,6 +132,7 @@ def span_features(
                     skipped, split = skipped + at - items[a - 1] - 1, a
                     for between in range(items[a - 1] + 1, min(at, items[a - 1] + 20) + 1):
                         across |= gap[between]
+                        least_skipped = min(least_skipped, _trait(traits, stem_of[word[between]], INSIDE))
             if stem < 0:
                 unknown += 1
                 continue
@@ -153,10 +156,12 @@ def span_features(
             from_title=1.0 * headed * (mark[first] & (bits.HEADING | bits.TITLE_LINE) > 0),
             earlier_headness=headed * _trait(traits, stem_of[word[first]], HEADNESS),
             earlier_labelled=headed * _trait(traits, stem_of[word[first]], INSIDE),
+            from_topic=1.0 * (mark[first] & bits.TOPIC > 0) * (items[min(lo + 1, hi - 1)] > first + 1),
             in_title=1.0 * (mark[last] & bits.TITLE_LINE > 0),
             in_heading=1.0 * (mark[last] & bits.HEADING > 0),
             under_heading=1.0 * (tokens.heading[last] >= 0),
             skipped=np.log1p(min(skipped, 12)),
+            skipped_labelled=least_skipped,
             inner_comma=1.0 * (inner & bits.COMMA > 0),
             inner_conjunction=1.0 * (inner & bits.CONJUNCTION > 0),
             inner_sign=1.0 * (inner & (bits.BRACKET | bits.COLON | bits.SYMBOL | bits.STOP) > 0),
