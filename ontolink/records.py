@@ -1,10 +1,12 @@
 """The plain records that go into and come out of the linker."""
 
 import re
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from itertools import repeat
 from operator import attrgetter
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
 
@@ -22,6 +24,7 @@ SEVERITIES = ("borderline", "mild", "moderate", "severe", "profound")
 SIDES = ("left", "right", "bilateral", "unilateral")
 LIFE_STAGES = ("antenatal", "congenital", "neonatal", "infantile", "childhood", "juvenile", "adult")
 _AGE = re.compile(r"P(?=\d)(?:(\d{1,4})Y)?(?:(\d{1,4})M)?(?:(\d{1,4})W)?(?:(\d{1,5})D)?", re.ASCII)
+Record = TypeVar("Record", "Candidate", "Mention")
 
 MAX_NOTE_CHARS = 10_000_000
 
@@ -111,6 +114,14 @@ class Note:
     date: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict, hash=False)
     unfinished: bool = False
+
+
+def from_columns(kind: type[Record], count: int, columns: Mapping[str, Iterable[Any]]) -> list[Record]:
+    """Many records at once, from columns named for their fields. It is several times quicker than calling the class."""
+    records = list(map(object.__new__, repeat(kind, count)))
+    for own in fields(kind):
+        deque(map(getattr(kind, own.name).__set__, records, columns.get(own.name, repeat(own.default))), 0)
+    return records
 
 
 def text_at(text: str, spans: tuple[Span, ...]) -> str:

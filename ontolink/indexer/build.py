@@ -114,10 +114,12 @@ def write_index(
         speller = speller._replace(transitions=kept.transitions, probabilities=kept.probabilities, cutoffs=kept.cutoffs)
     speller.save(folder / SPELLING)
     local = {s.text for c in ids for s in ontology.concepts[c].synonyms if s.type == "local"}
+    known_ids = dict.fromkeys(old for c in ontology.concepts.values() for old in (c.id, *c.alt_ids))
     lists: dict[str, Iterable[str]] = {
         "ids": ids,
         "labels": (" ".join(ontology.concepts[concept_id].label.split()) for concept_id in ids),
         "names": (name.text for name in names),
+        "aliases": (f"{old}\t{new}" for old in known_ids if (new := ontology.resolve(old)) and new != old),
         "stems": stems,
         "words": counts,
         "own_abbreviations": sorted(filter(is_abbreviation, local | {phrase for _, phrase in lessons.pairs()})),

@@ -87,6 +87,16 @@ class Index:
         """Each ID's position in `ids`."""
         return {concept_id: number for number, concept_id in enumerate(self.ids)}
 
+    def resolve(self, concept_id: str) -> str | None:
+        """Today's ID for an alternative or replaced one, if possible without reading the whole ontology."""
+        if f"{TABLES}/aliases.txt" not in self.manifest["files"]:
+            return self.ontology.resolve(concept_id)
+        return self._aliases.get(concept_id)
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return dict(line.partition("\t")[::2] for line in self._lines("aliases"))
+
     @cached_property
     def tables(self) -> Tables:
         return Tables(*(mapped(self.path(TABLES, name)) for name in TABLE_FILES.values()))

@@ -1,7 +1,6 @@
 """The last step: a batch's reported rows become mentions."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from ontolink.arrays import take
 from ontolink.linker.context import Contexts, assess_batch, pieces_of
-from ontolink.records import Candidate, Mention, Span, text_at
+from ontolink.records import Candidate, Mention, Span, from_columns, text_at
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.text.alignment import spans_of
 
@@ -77,7 +76,7 @@ def _mentions(batch: ScoredBatch, notes: list[int], spans: Spans, rules: Context
     """Mentions from columns that are named for their fields. The context rules' fields are taken by name too."""
     texts = [text_at(batch.notes[note].text, own) for note, own in zip(notes, spans, strict=True)]
     columns |= rules.values() | {"spans": spans, "text": texts}
-    return list(map(Mention, *(columns.get(field.name, repeat(field.default)) for field in fields(Mention))))
+    return from_columns(Mention, len(notes), columns)
 
 
 def _by_note(batch: ScoredBatch, notes: list[int], mentions: list[Mention]) -> list[list[Mention]]:
@@ -92,12 +91,14 @@ def _candidates(batch: ScoredBatch, rows: np.ndarray, k: int) -> list[tuple[Cand
     index, spans = batch.index, batch.candidates.span[rows]
     shown = np.flatnonzero(np.isin(batch.candidates.span, spans))
     shown = shown[np.lexsort((-batch.score[shown], batch.candidates.span[shown]))]
-    ids, labels, names = index.ids, index.labels, index.names
-    columns = (batch.masks.concept[shown], batch.candidates.name[shown], batch.score[shown].round(4))
-    candidates = [
-        Candidate(ids[concept], labels[concept], names[name], score)
-        for concept, name, score in zip(*(column.tolist() for column in columns), strict=True)
-    ]
+    concepts = batch.masks.concept[shown].tolist()
+    columns: dict[str, Any] = {
+        "concept_id": map(index.ids.__getitem__, concepts),
+        "label": map(index.labels.__getitem__, concepts),
+        "name": map(index.names.__getitem__, batch.candidates.name[shown].tolist()),
+        "score": batch.score[shown].round(4).tolist(),
+    }
+    candidates = from_columns(Candidate, len(shown), columns)
     firsts, lasts = (np.searchsorted(batch.candidates.span[shown], spans, side) for side in ("left", "right"))
     return [
         tuple(candidates[a:b]) for a, b in zip(firsts.tolist(), np.minimum(lasts, firsts + k).tolist(), strict=True)

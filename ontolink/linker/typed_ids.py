@@ -29,7 +29,7 @@ class TypedIds:
             written = _PREFIX.search(text, max(local.start() - _LONGEST_PREFIX, 0), local.start())
             if written and (prefix := self._prefixes.get(written[0].lower())) is not None:
                 typed = prefix + local[1]
-                concept_id = typed if typed in self._index.numbers else self._index.ontology.resolve(typed)
+                concept_id = typed if typed in self._index.numbers else self._index.resolve(typed)
                 if concept_id in self._index.numbers:
                     found.append(Measurement(concept_id, ((written.start(), local.end()),), _SCORE))
         return found

@@ -14,6 +14,8 @@ from ontolink.indexer.index import SCORER, Index
 from ontolink.scoring.features import FEATURES
 
 SHIPPED = DATA / SCORER
+DEPTH = 6
+_ABREAST = 32
 _LISTED = " ".join(FEATURES)
 
 
@@ -33,16 +35,15 @@ class Network(NamedTuple):
 
 
 class Forest(NamedTuple):
-    """Boosted trees, each starting at one of `roots`.
+    """Boosted trees, as complete binary trees of one depth: node `n` leads to nodes `2n + 1` and `2n + 2`.
 
-    A node's `feature` is -1 at a leaf, whose `value` is added to the log odds. Otherwise a row goes on to the next
-    node if that feature is at most `value`, and else to the node `right`.
+    Each array has a row for each tree. A candidate takes the second way if its `feature` is above the node's
+    `threshold`, and the leaf that it reaches is added to its log odds.
     """
 
-    roots: np.ndarray
     feature: np.ndarray
-    value: np.ndarray
-    right: np.ndarray
+    threshold: np.ndarray
+    leaf: np.ndarray
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return _descend(features, *self)
@@ -128,13 +129,18 @@ def _forward(
 
 
 @njit(cache=True)
-def _descend(
-    features: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, right: np.ndarray
-) -> np.ndarray:
-    out = np.zeros(len(features), np.float32)
-    for r in range(len(features)):
-        for node in roots:
-            while feature[node] >= 0:
-                node = node + 1 if features[r, feature[node]] <= value[node] else right[node]
-            out[r] += value[node]
+def _descend(features: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray) -> np.ndarray:
+    """Several rows go down a tree side by side, and without branches, so that none waits for another."""
+    out, nodes = np.zeros(len(features), np.float32), np.empty(_ABREAST, np.uint32)
+    for first in range(0, len(features), _ABREAST):
+        rows = features[first : first + _ABREAST]
+        for tree in range(len(leaf)):
+            columns, limits = feature[tree], threshold[tree]
+            nodes[:] = 0
+            for _ in range(DEPTH):
+                for r in range(len(rows)):
+                    node = nodes[r]
+                    nodes[r] = 2 * node + 1 + (rows[r, columns[node]] > limits[node])
+            for r in range(len(rows)):
+                out[first + r] += leaf[tree, nodes[r] - len(columns)]
     return out

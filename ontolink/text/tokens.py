@@ -170,7 +170,9 @@ def _mark_sentences(tokens: Tokens) -> None:
 @njit(cache=True)
 def _mark_topics(tokens: Tokens) -> None:
     gap, mark = tokens.gap, tokens.mark
-    for i in np.flatnonzero(mark & STUDY):
+    for i in range(len(mark)):
+        if not mark[i] & STUDY:
+            continue
         if not gap[i] & ~(HYPHEN | LINE):
             mark[i - 1] |= TOPIC
         for at in range(i + 1, min(i + 3, len(gap))):

@@ -6,13 +6,14 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from ontolink.scoring.scorer import Forest
+from ontolink.scoring.scorer import DEPTH, Forest
 from ontolink.training.networks import Rows
 
 _OPTIONS = {
     "objective": "binary",
-    "learning_rate": 0.07,
-    "num_leaves": 40,
+    "learning_rate": 0.08,
+    "num_leaves": 48,
+    "max_depth": DEPTH,
     "min_data_in_leaf": 150,
     "feature_fraction": 0.35,
     "lambda_l2": 25,
@@ -40,22 +41,21 @@ def fit_forest(
     )
     monotone = {"monotone_constraints": [int(column in monotone_columns) for column in range(features.shape[1])]}
     booster = lightgbm.train(_OPTIONS | monotone | (_ONWARD if start else {}), data, trees)
-    nodes = list(zip(*start[1:], strict=True)) if start else []
-    roots = [_add(tree["tree_structure"], nodes) for tree in booster.dump_model()["tree_info"]]
-    feature, value, right = zip(*nodes, strict=True)
-    return Forest(
-        np.array([*(start.roots if start else ()), *roots], np.int32),
-        np.array(feature, np.int32),
-        np.array(value, np.float32),
-        np.array(right, np.int32),
+    grown = booster.dump_model()["tree_info"]
+    forks = len(grown), 2**DEPTH - 1
+    forest = Forest(
+        np.zeros(forks, np.uint8), np.zeros(forks, np.float32), np.zeros((len(grown), 2**DEPTH), np.float32)
     )
+    for tree, own in enumerate(grown):
+        _fill(forest, tree, 0, own["tree_structure"])
+    return Forest(*map(np.concatenate, zip(start, forest, strict=True))) if start else forest
 
 
-def _add(node: dict[str, Any], nodes: list[Any]) -> int:
-    """Append a subtree in the layout of `Forest`, and return where it starts."""
-    at = len(nodes)
-    nodes.append((-1, node.get("leaf_value"), -1))
-    if "split_feature" in node:
-        _add(node["left_child"], nodes)
-        nodes[at] = (node["split_feature"], node["threshold"], _add(node["right_child"], nodes))
-    return at
+def _fill(forest: Forest, tree: int, at: int, node: dict[str, Any]) -> None:
+    """A leaf above the last level stands for all the leaves below it."""
+    if at >= forest.feature.shape[1]:
+        forest.leaf[tree, at - forest.feature.shape[1]] = node["leaf_value"]
+        return
+    forest.feature[tree, at], forest.threshold[tree, at] = node.get("split_feature", 0), node.get("threshold", 0)
+    _fill(forest, tree, 2 * at + 1, node.get("left_child", node))
+    _fill(forest, tree, 2 * at + 2, node.get("right_child", node))

@@ -41,7 +41,7 @@ def _ids(runs: Sequence[Run]) -> tuple[int, int]:
 
 
 def _invented(runs: Sequence[Run], model: str) -> str:
-    sentences = []
+    sentences: list[str] = []
     for how, group in (
         ("Writing from memory", [run for run in runs if run.setting != "rag"]),
         ("Shown search results", [run for run in runs if run.setting == "rag"]),
