@@ -46,6 +46,7 @@ class Corpus(NamedTuple):
 
 CORPORA = {
     "visits": Corpus(1),
+    "further": Corpus(1),
     "letters": Corpus(1),
     "whole": Corpus(0.5),
     "passages": Corpus(0.3),
@@ -57,7 +58,7 @@ CORPORA = {
     "ncbi": Corpus(1.5),
 }
 HPO_KINDS = [kind for kind in CORPORA if kind != "ncbi"]
-_WRITTEN = ("whole", "passages", "clinic", "literature")
+_WRITTEN = ("further", "whole", "passages", "clinic", "literature")
 
 
 class Workshop:

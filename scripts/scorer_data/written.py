@@ -1,4 +1,4 @@
-"""Read the invented, model-labelled notes in scripts/notes, whose findings are marked as `[words|ID]`.
+"""Read the model-labelled notes in scripts/notes, whose findings are marked as `[words|ID]`.
 
 Further right concepts follow after slashes. Then may come a status, a subject and "optional", after spaces.
 A finding in pieces has `ID#tag` on each piece, and a piece that serves several lists them with commas.
@@ -39,7 +39,7 @@ def _label(key: str, pieces: list[Span]) -> Mention:
 
 
 def written_notes(kind: str) -> list[Note]:
-    """The notes of one kind. Only those of "whole" and "passages" give statuses and subjects."""
+    """The notes of one kind. Only those of "further", "whole" and "passages" give statuses and subjects."""
     return [
         parse(f"{path.stem}-{number}", marked.strip())
         for path in sorted(FOLDER.glob(f"{kind}-*.txt"))
