@@ -30,7 +30,7 @@ from ontolink.language.words import is_abbreviation
 
 HELD_OUT = 400
 COMMON_ENGLISH = 20_000
-THRESHOLD = 0.45
+THRESHOLD = 0.55
 """The least score that is reported, until training finds a better one."""
 
 

@@ -35,6 +35,7 @@ class Kind(IntEnum):
     SURROUNDINGS_AND_CONCEPT = 12
     WORD_AND_CONCEPT = 13
     JOINT = 14
+    SHAPE = 15
 
 
 class Seen(NamedTuple):
@@ -69,6 +70,10 @@ def feature_keys(seen: Seen, tokens: Tokens, roots: np.ndarray) -> tuple[np.ndar
             recalled = sentence[at] != sentence[last]
             first, phrase = first if recalled else min(first, at), phrase + (mix(roots[at]) >> 8)
             n = _add(keys, n, Kind.OWN_WORD, roots[at], np.int64(recalled))
+        inner, skipped = 0, min(last - first + 1 - (hi - lo), _NEAR)  # it is -1 with a word of an earlier sentence
+        for at in range(first + 1, last + 1):
+            inner |= gap[at] & _JOINTS
+        phrase += skipped != 0 or inner & bits.COMMA > 0
         start, stop = max(sentence[last], first - _LEFT_REACH), last + 1
         while stop < min(len(roots), last + 1 + _RIGHT_REACH) and (
             sentence[stop] == sentence[last] or tokens.heading[stop] == sentence[last]
@@ -83,6 +88,8 @@ def feature_keys(seen: Seen, tokens: Tokens, roots: np.ndarray) -> tuple[np.ndar
         n = _add(keys, n, Kind.PHRASE, phrase, 0)
         n = _add(keys, n, Kind.PHRASE_AND_CONCEPT, phrase, concept)
         n = _add(keys, n, Kind.NEIGHBOUR_AND_CONCEPT, seen.section[row], concept)
+        n = _add(keys, n, Kind.SHAPE, skipped, -1)
+        n = _add(keys, n, Kind.SHAPE, inner, np.int64(skipped > 0))
         n = _add(keys, n, Kind.JOINT, before >> 32, 4 * verdict)
         n = _add(keys, n, Kind.JOINT, after >> 32, 4 * verdict + 1)
         n = _add(keys, n, Kind.NEIGHBOUR, before, plain)

@@ -33,6 +33,7 @@ FRESH: Spreads = {
     Kind.SURROUNDINGS_AND_CONCEPT: (0.1, 0.1),
     Kind.WORD_AND_CONCEPT: (0.4, 0.1),
     Kind.JOINT: (0.3, 0.3),
+    Kind.SHAPE: (0.5, 0.1),
 }
 ONWARD: Spreads = {kind: (meant / 3, said / 2) for kind, (meant, said) in FRESH.items()} | {
     Kind.VERDICT: (0.05, 0.05),

@@ -8,7 +8,7 @@ from ontolink.records import STATUSES, Note
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.scoring.cascade import Cascade
 
-THRESHOLDS = np.arange(0.2, 0.71, 0.025).round(3)
+THRESHOLDS = np.arange(0.2, 0.81, 0.025).round(3)
 
 
 def note_f1(batches: Sequence[ScoredBatch], threshold: float, count_absent: bool) -> float:
