@@ -68,7 +68,9 @@ def samples(shop: Workshop) -> Iterator[Sample]:
         hpo, bare, small, medic = shop.index("hpo", fold), *map(shop.index, ("bare", "small", "medic"))
         for kind in HPO_KINDS:
             corpus, thin = CORPORA[kind], 6 if kind in ("visits", "further", "whole", "passages") else 1
-            yield sample(corpus, hpo, shop.part(kind, fold, hpo), fold, 1, kind in ("visits", "further", "letters", "whole"))
+            yield sample(
+                corpus, hpo, shop.part(kind, fold, hpo), fold, 1, kind in ("visits", "further", "letters", "whole")
+            )
             yield sample(corpus, hpo, [with_typos(n, 0.3) for n in shop.part(kind, fold, hpo, 4 * thin)], fold, 0.5)
             yield sample(corpus, bare, shop.part(kind, fold, bare, 2 * thin), fold, 0.4)
             yield sample(corpus, small, shop.part(kind, fold, small, 2 * thin), fold, 0.4)

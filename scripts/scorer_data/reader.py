@@ -20,7 +20,16 @@ PASSES, RATE = 3, 2e-4
 _ASIDE = 8
 """One note in this many is set aside, to fit how much the reader's answers count."""
 
-_TAUGHT = {"visits": 1, "further": 1, "letters": 1.5, "whole": 1, "passages": 1, "clinic": 0.7, "literature": 0.7, "ncbi": 0.7}
+_TAUGHT = {
+    "visits": 1,
+    "further": 1,
+    "letters": 1.5,
+    "whole": 1,
+    "passages": 1,
+    "clinic": 0.7,
+    "literature": 0.7,
+    "ncbi": 0.7,
+}
 _JOINED = {"visits": 1, "further": 1, "letters": 1, "whole": 0.5, "ncbi": 0.5, "exams": 0.15, "cases": 0.15}
 
 
