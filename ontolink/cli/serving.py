@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import secrets
+import signal
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -51,8 +52,9 @@ def open_linker(args: argparse.Namespace) -> "Linker":
 
 
 def serve_until_stopped(app: "FastAPI", listener: "socket") -> None:
-    """Ctrl-C is the usual way to stop a server, so it is no failure."""
+    """Ctrl-C is the usual way to stop a server, so it is no failure. A service manager's SIGTERM does the same."""
     from ontolink.servers.web import server_for
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server_for(app).run([listener])

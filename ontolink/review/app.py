@@ -24,8 +24,8 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 _AROUND_CHARS = 2000
 """Words that a reviewer selects are linked with this much of the note on each side, which decides their status."""
 
-Field = Body(embed=True)
-String = Annotated[str, Field]
+_KEY = Body(embed=True)
+String = Annotated[str, _KEY]
 
 
 def review_app(session: Session, access: Access, unread: Sequence[BadNote] = ()) -> FastAPI:
@@ -64,7 +64,7 @@ def review_app(session: Session, access: Access, unread: Sequence[BadNote] = ())
         )
 
     @app.post("/api/queue")
-    async def queue(since: Annotated[int, Field]) -> Response:
+    async def queue(since: Annotated[int, _KEY]) -> Response:
         return answer(views.queue_rows(session, since))
 
     @app.post("/api/note")
@@ -73,12 +73,16 @@ def review_app(session: Session, access: Access, unread: Sequence[BadNote] = ())
         await session.open(entry)
         return answer(views.whole_note(session, entry))
 
+    @app.post("/api/blank", status_code=204)
+    async def start_blank(note: String) -> None:
+        session.start_blank(session.entry(note))
+
     @app.post("/api/terms")
     async def terms(note: String) -> Response:
         return answer(views.term_list(session, session.entry(note)))
 
     @app.post("/api/change")
-    async def change(note: String, changes: list[Change], reviewed: Annotated[bool | None, Field] = None) -> Response:
+    async def change(note: String, changes: list[Change], reviewed: Annotated[bool | None, _KEY] = None) -> Response:
         entry = session.entry(note)
         revision = entry.revision
         try:
@@ -88,7 +92,7 @@ def review_app(session: Session, access: Access, unread: Sequence[BadNote] = ())
         return answer({**views.after_change(session, entry), "follows": revision})
 
     @app.post("/api/suggest")
-    async def suggest(note: String, span: Annotated[Span, Field]) -> Response:
+    async def suggest(note: String, span: Annotated[Span, _KEY]) -> Response:
         """The linker's reading of some words: their status, subject and details."""
         first = max(0, span[0] - _AROUND_CHARS)
         text = session.entry(note).note.text[first : span[1] + _AROUND_CHARS]
@@ -107,9 +111,9 @@ def review_app(session: Session, access: Access, unread: Sequence[BadNote] = ())
     @app.post("/api/download")
     async def download(
         note: String,
-        scope: Annotated[Literal["patient", "reviewed", "all"], Field],
+        scope: Annotated[Literal["patient", "reviewed", "all"], _KEY],
         format: String,
-        with_open: Annotated[bool, Field],
+        with_open: Annotated[bool, _KEY],
     ) -> Response:
         """A patient comes with all their notes or not at all."""
         if format not in DOWNLOADS:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ontolink.formats import write_results
+from ontolink.formats.edited import LabelCheck
 from ontolink.indexer.ontology import Ontology
 from ontolink.records import Note
 
@@ -32,7 +33,7 @@ def written(notes: Sequence[Note], format: str, ontology: Ontology) -> tuple[byt
     """A file's content and its suffix. A folder comes as its one file, or else as a ZIP archive."""
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, f"findings{DOWNLOADS[format].suffix}")
-        write_results(notes, out, format=format, ontology=ontology)
+        write_results(map(LabelCheck(ontology, needs_text=False), notes), out, format=format, ontology=ontology)
         if out.is_file():
             return out.read_bytes(), DOWNLOADS[format].suffix
         files = sorted(out.glob("[!.]*"))

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ontolink.errors import InputError, OntolinkError
 from ontolink.indexer.index import Index
+from ontolink.indexer.ontology import Ontology
 from ontolink.records import LIFE_STAGES, SEVERITIES, SIDES, Mention, Note, Span, Status, Subject, is_age, text_at
 
 State = Literal["open", "accepted", "rejected"]
@@ -75,6 +76,21 @@ class Draft:
     @property
     def open(self) -> int:
         return sum(finding.state == "open" for finding in self.findings)
+
+    def in_release(self, ontology: Ontology) -> "Draft":
+        """With each concept's present ID and label. Gold often has no labels, and a review may outlast a release."""
+
+        def current(mention: Mention) -> Mention:
+            live = ontology.resolve(str(mention.concept_id))
+            if live is None or (live, ontology.concepts[live].label) == (mention.concept_id, mention.label):
+                return mention
+            return replace(mention, concept_id=live, label=ontology.concepts[live].label)
+
+        findings = tuple(
+            Finding(id, state, current(mention), proposed and current(proposed))
+            for id, state, mention, proposed in self.findings
+        )
+        return self if findings == self.findings else replace(self, findings=findings)
 
     def as_it_stands(self, with_open: bool = True) -> Note:
         """The note with the findings that were not rejected."""

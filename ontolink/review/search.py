@@ -8,6 +8,9 @@ from ontolink.linker.linker import Linker
 from ontolink.records import Candidate
 from ontolink.servers.concepts import look_up
 
+_NUMBER = re.compile(r"(?:[A-Za-z]+[:_] ?)?(\d{1,20})")
+"""An ID without its prefix or its zeros."""
+
 _RESULTS = 30
 _COMPLETIONS = 15
 _NEAR = 0.9
@@ -21,6 +24,11 @@ class Search:
     def __call__(self, phrase: str) -> list[Candidate]:
         if concept := look_up(self._index, phrase):
             return [Candidate(concept.concept_id, concept.label, concept.label, 1.0)]
+        if number := _NUMBER.fullmatch(phrase):
+            ending = re.compile(rf"(?<!\d)0*{int(number[1])}$").search
+            pairs = zip(self._index.ids, self._index.labels, strict=True)
+            if numbered := [Candidate(id, label, label, 1.0) for id, label in pairs if ending(id)]:
+                return numbered[:_RESULTS]
         nearest = self._linker.search(phrase, _RESULTS)
         found: dict[str, Candidate] = {}
         for each in (*(near for near in nearest if near.score >= _NEAR), *self._completions(phrase), *nearest):

@@ -61,6 +61,7 @@ class Session:
         self.revision = 0
         self.patients: dict[tuple[bool, str], list[Entry]] = defaultdict(list)
         for entry in _entries(notes, saved, keep_mentions):
+            entry.draft = entry.draft and entry.draft.in_release(self.hierarchy)
             self.patients[entry.patient].append(entry)
         for entries in self.patients.values():
             entries.sort(key=lambda entry: entry.note.date or "")
@@ -81,7 +82,7 @@ class Session:
         """Link a note now if it is not linked yet, and its patient's other notes next."""
         self._wanted = self.patients[entry.patient]
         failed = entry.error
-        await self.link([entry])
+        await self._link_batch([entry])
         if failed and entry.draft:
             self._recovered.set()
 
@@ -109,9 +110,9 @@ class Session:
                         break
             if not batch:
                 return
-            await self.link(list(batch))
+            await self._link_batch(list(batch))
 
-    async def link(self, entries: Sequence[Entry]) -> None:
+    async def _link_batch(self, entries: Sequence[Entry]) -> None:
         """A note that fails gets an `error` in place of a draft, and is tried again when it is opened."""
         entries = [entry for entry in entries if not entry.draft]
         await asyncio.gather(*map(self._link, entries))
@@ -128,6 +129,11 @@ class Session:
             entry.draft, entry.error = entry.draft or Draft.proposing(entry.note, mentions), None
         except (OntolinkError, OSError) as error:
             entry.error = None if entry.draft else str(error)
+        self._touch(entry)
+
+    def start_blank(self, entry: Entry) -> None:
+        """Let a note that cannot be linked be labelled from nothing."""
+        entry.draft, entry.error = entry.draft or Draft(entry.note, ()), None
         self._touch(entry)
 
     def change(self, entry: Entry, changes: Sequence[Change], reviewed: bool | None) -> None:

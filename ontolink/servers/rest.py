@@ -9,7 +9,7 @@ from ontolink.linker.linker import Linker
 from ontolink.records import Mention, Note, result_record
 from ontolink.servers.batching import Batcher
 from ontolink.servers.concepts import ConceptDetails, look_up
-from ontolink.servers.schemas import Failure, LinkAnswer, LinkRequest, SearchAnswer, SearchRequest
+from ontolink.servers.schemas import Failure, LinkAnswer, LinkRequest, NoteToLink, SearchAnswer, SearchRequest
 from ontolink.servers.web import MAX_REQUEST_BYTES, Access, answer, make_app
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -35,10 +35,7 @@ def service(linker: Linker, access: Access) -> FastAPI:
     @routes.post("/link", response_model=LinkAnswer)
     async def link(request: LinkRequest) -> Response:
         """Find and link the findings of each note. The notes come back in order, without their text."""
-        notes = [
-            Note(str(number), note.text, tuple(Mention(None, spans=tuple(each.spans)) for each in note.mentions))
-            for number, note in enumerate(request.notes, 1)
-        ]
+        notes = [_note(sent, number) for number, sent in enumerate(request.notes, 1)]
         found = await batcher.link(notes, request.given_spans)
         linked = [
             {
@@ -74,3 +71,8 @@ def service(linker: Linker, access: Access) -> FastAPI:
 
     app.include_router(routes)
     return app
+
+
+def _note(sent: NoteToLink, number: int) -> Note:
+    given = tuple(Mention(None, spans=tuple(each.spans)) for each in sent.mentions)
+    return Note(str(number if sent.id is None else sent.id), sent.text, given)

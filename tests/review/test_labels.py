@@ -170,9 +170,10 @@ def test_changed_texts_repeated_ids_and_notes_not_given_lose_nothing(tab, labels
     assert (found["a~2"], found["a~3"]) == (TREMOR, ATAXIA)
 
 
-def test_given_mentions_keep_what_only_gold_has(tab, labels):
-    given = Mention(ATAXIA, "Ataxia", also_ok=(TREMOR,), optional=True)
+def test_given_mentions_get_todays_concept_and_keep_what_only_gold_has(tab, labels):
+    given = Mention("TOY:0000901", also_ok=(TREMOR,), optional=True)
     with tab([Note("n", "Ptosis.", (given,))], keep_mentions=True) as page:
+        assert list(page.findings("n")) == ["Ataxia"]
         page.finish("n")
     [[mention]] = (note.mentions for note in read_gold(labels))
     assert (mention.concept_id, mention.also_ok, mention.optional) == (ATAXIA, (TREMOR,), True)
@@ -215,7 +216,12 @@ def test_downloads_hold_whole_patients(tab):
 
 def test_search_takes_unfinished_words_and_ids(tab):
     with tab() as page:
-        for phrase, label in [("nyst", "Nystagmus"), ("toy:0000006", "Ataxia"), ("seizure", "Seizure")]:
+        for phrase, label in [
+            ("nyst", "Nystagmus"),
+            ("toy:0000006", "Ataxia"),
+            ("HP:7", "Tremor"),
+            ("0000004", "Seizure"),
+        ]:
             assert page.ask("search", phrase=phrase).json()[0]["label"] == label
         assert page.ask("search", phrase="([*").json() == []
         assert page.ask("suggest", note="a", span=[11, 19]).json()["status"] == "absent"

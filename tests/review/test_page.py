@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ontolink import Mention, Note
+from ontolink.errors import ModelError
 from ontolink.formats import BadNote, read_gold
 from tests.serving import TOKEN, address_in, started
 
@@ -192,6 +193,23 @@ def test_a_change_made_while_the_server_is_away_is_saved_when_it_returns(review,
     page.unroute("**/api/change")
     with review([LETTER], port=int(url.rpartition(":")[2])):
         assert list(saved(page, labels)) == ["Scoliosis", "Seizure"]
+
+
+def test_a_note_that_cannot_be_linked_can_be_labelled_from_nothing(review, tabs, labels, toy_linker, monkeypatch):
+    def down(*_):
+        raise ModelError("The model cannot be reached.")
+
+    monkeypatch.setattr(toy_linker, "link_batch", down)
+    with review([LETTER]) as url:
+        page = tabs(f"{url}/#token={TOKEN}")
+        expect(page.locator("#note-message")).to_contain_text("The model cannot be reached.")
+        expect(page.locator("#finish")).to_be_disabled()
+        page.get_by_role("button", name="Add its findings myself").click()
+        expect(page.locator("#cards")).to_contain_text("No findings were proposed.")
+        drag_over(page, "Ptosis")
+        press(page, "n", "Enter")
+        expect(card(page, "Ptosis")).to_be_visible()
+        assert saved(page, labels)["Ptosis"]["spans"] == [[2, 8]]
 
 
 def test_the_page_works_while_a_thousand_notes_wait_for_the_linker(review, tabs, toy_linker, monkeypatch):

@@ -135,6 +135,13 @@ def test_a_bad_request_is_explained_without_its_text(client, body):
     assert SECRET not in refusal.text
 
 
+def test_a_note_in_another_language_is_refused_by_its_id(client):
+    german = "Der Patient hat keine Ataxie und auch kein Fieber. Er ist seit drei Tagen nicht mehr in der Klinik."
+    refusal = client.post("/link", json={"notes": [*REQUEST["notes"], {"id": 0, "text": german}]})
+    assert refusal.status_code == 422
+    assert refusal.json()["detail"].startswith("note '0': the text is not English")
+
+
 def test_a_fault_shows_no_note_text(client, batches, caplog):
     caplog.set_level("DEBUG")
     failed = client.post("/link", json={"notes": [{"text": f"{SECRET} crashes"}]})

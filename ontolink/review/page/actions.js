@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { editDetails } from "./details.js";
-import { counted, el, toast } from "./dom.js";
+import { $, counted, el, hideToast, toast } from "./dom.js";
 import { pickConcept } from "./picker.js";
 import { changed, isOpen, orderedFindings, selectedFinding, state } from "./state.js";
 import { apply, openNote } from "./sync.js";
@@ -17,6 +17,7 @@ function edit(title, changes, reviewed = null) {
   const made = { note: state.note.id, title, changes, reviewed };
   state.undo = [...state.undo.slice(1 - MOST_UNDO), made];
   state.redo = [];
+  if ($("#toast button")) hideToast(); // Its Undo would now undo this edit.
   apply(made);
   changed();
 }

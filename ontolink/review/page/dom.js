@@ -93,7 +93,11 @@ export function toast(message, { error = false, button = null } = {}) {
   const box = fill($("#toast"), [el("span", {}, message), button]);
   box.className = error ? "shown error" : "shown";
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (fill(box, []).className = ""), error ? 10000 : 3500);
+  toastTimer = setTimeout(hideToast, error ? 10000 : 3500);
+}
+
+export function hideToast() {
+  fill($("#toast"), []).className = "";
 }
 
 /** A list whose options are chosen with the arrow keys in a search field, or with the mouse. */

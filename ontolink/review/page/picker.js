@@ -14,7 +14,6 @@ const options = new Options(input, $("#picker-results"), { onHighlight: (item) =
 /** The latest search and look-up. Enter waits for both, so that quick typing never picks from an older list. */
 let searching = Promise.resolve();
 let viewing = Promise.resolve(null);
-
 let ready = null;
 
 /**

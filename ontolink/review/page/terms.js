@@ -49,6 +49,7 @@ onChange(() => {
   $("#patient-about").textContent = rows[0].patient ? progress : "From this note alone";
   $("#copy").disabled = !presentIds().length;
   if (!state.note && drawnFor === patientOf(rows[0])) return;
+  if (drawnFor !== patientOf(rows[0])) $("#terms").scrollTop = 0;
   drawnFor = patientOf(rows[0]);
   const items = state.note ? ["present", "uncertain", "absent"].flatMap(groupItems) : [];
   const none = () => el("p.empty", {}, "No terms. Hypothetical findings and those of other people are not listed.");

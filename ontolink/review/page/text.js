@@ -1,6 +1,7 @@
 // The middle pane: the note's text with its findings marked, and the selection of words for a new one.
 
 import { add, select, stepNote } from "./actions.js";
+import { request } from "./api.js";
 import { $, el, fill } from "./dom.js";
 import { onChange, patientsRows, selectedFinding, state, toneOf } from "./state.js";
 import { openNote } from "./sync.js";
@@ -96,7 +97,10 @@ function drawMessage(note) {
   message.dataset.shown = shown;
   message.hidden = !shown;
   message.classList.toggle("late", !note);
-  fill(message, [el("p", {}, shown), note?.error && el("button", { onclick: () => openNote(note.id) }, "Try again")]);
+  const retry = () => openNote(note.id);
+  const byHand = () => request("blank", { note: note.id }).then(retry);
+  const buttons = [el("button", { onclick: retry }, "Try again"), el("button", { onclick: byHand }, "Add its findings myself")];
+  fill(message, [el("p", {}, shown), note?.error && buttons]);
 }
 
 onChange(() => {
