@@ -19,11 +19,12 @@ def labels(tmp_path):
 @pytest.fixture
 def review(toy_linker, labels):
     """Starts a review of some notes, and gives its address."""
+    toy_linker.link("Ptosis."), toy_linker.search("ptosis")  # A first call compiles, for longer than a page waits.
 
     @contextmanager
-    def start(notes, unread=(), port=0, keep_mentions=False):
+    def start(notes, unread=(), port=0, keep_mentions=False, linker=toy_linker):
         with LabelsFile(labels) as file:
-            session = Session(notes, file.read(), file, toy_linker, keep_mentions)
+            session = Session(notes, file.read(), file, linker, keep_mentions)
             with running(review_app(session, Access(TOKEN), unread), port) as url:
                 yield url
 

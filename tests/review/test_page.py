@@ -8,9 +8,11 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from ontolink import Mention, Note
+from ontolink import Linker, Mention, Note
 from ontolink.errors import ModelError
 from ontolink.formats import BadNote, read_gold
+from ontolink.indexer.build import build_index
+from ontolink.indexer.ontology import Concept, Ontology, Synonym
 from tests.serving import TOKEN, address_in, started
 
 pytestmark = pytest.mark.slow
@@ -143,16 +145,23 @@ def test_a_review_by_keyboard_with_undo(review, tabs, labels):
         expect(page.locator("#help")).to_contain_text("Change the term")
 
 
-def test_markup_stays_text(review, tabs):
+def test_markup_stays_text(review, tabs, tmp_path, quick_builds):
     markup = '<img src=x onerror="document.title=1"><b>&amp;</b>'
-    mention = Mention("TOY:0000023", markup, ((0, len(markup)),))
+    concepts = [
+        Concept("X:1", markup, (Synonym(f"also {markup}"),), markup),
+        Concept("X:2", f"a {markup}", parents=("X:1",)),
+    ]
+    index = build_index(Ontology("x", markup, "", {concept.id: concept for concept in concepts}), tmp_path / "index")
+    mention = Mention("X:1", spans=((0, len(markup)),))
     note = Note(markup, f"{markup}</div><script>document.title=1</script>", (mention,), markup)
-    with review([note], [BadNote(markup, 1, markup)], keep_mentions=True) as url:
+    with review(
+        [note], [BadNote(markup, 1, markup)], keep_mentions=True, linker=Linker(index.folder, fast=True)
+    ) as url:
         page = tabs(f"{url}/#token={TOKEN}")
         expect(page.locator("#text")).to_have_text(note.text)
-        for place in ("#note-title", "#queue h3", ".card .label", ".term .label"):
+        for place in ("#note-title", "#queue h3", ".card .label", ".definition", ".term .label"):
             expect(page.locator(place)).to_have_text(markup)
-        for key, dialog in [("c", "#picker"), ("d", "#details"), ("e", "#download")]:
+        for key, dialog in [("c", "#picker-concept"), ("d", "#details"), ("e", "#download")]:
             press(page, key)
             expect(page.locator(dialog)).to_contain_text(markup)
             press(page, "Escape")
