@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,9 @@ from pathlib import Path
 from ontolink.errors import InputError
 
 DATA = Path(__file__).parent / "data"
+
+MAPS_FILES = sys.platform != "win32"
+"""Windows cannot move or remove a file that is mapped into memory, as training and rebuilding do. There it is read."""
 
 
 def cache_dir() -> Path:

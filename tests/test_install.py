@@ -96,3 +96,12 @@ print(psutil.Process().num_threads() - before, index.search(rows[:9], 1)[1].min(
 def test_with_the_settings_for_macos_no_openmp_runtime_starts_a_thread():
     run = python(THREE_RUNTIMES, env=os.environ | {"OMP_NUM_THREADS": "4"})
     assert run.stdout.split() == ["0", "True", "2.72"], run.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_as_on_windows_an_open_index_holds_no_file(toy_index, toy_linker, tmp_path, monkeypatch):
+    """So training can remove its folds, and replace the index that it started from."""
+    monkeypatch.setattr("ontolink.files.MAPS_FILES", False)
+    linker, text = ontolink.Linker(shutil.copytree(toy_index, tmp_path / "índex"), model="none"), "Siezures, no fever."
+    assert linker.link(text) == toy_linker.link(text) != []
+    assert str(tmp_path) not in Path("/proc/self/maps").read_text()

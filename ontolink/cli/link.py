@@ -161,7 +161,7 @@ def _summary_lines(summary: "Summary", given_spans: bool) -> Iterable[str]:
     counts, linker = summary.counts, summary.description
     yield from summary.notices
     if counts["resumed_notes"]:
-        yield f"resumed: {counted(counts['resumed_notes'], 'note')} came from the store"
+        yield f"resumed: {counted(counts['resumed_notes'], 'note')} had been linked before"
     found = f"{counted(counts['mentions'], 'mention')} in {counted(counts['notes'], 'note')}"
     yield f"{found}, {summary.seconds:.1f} s; {linker['ontology']} {linker['release']}, searched on {linker['device']}"
     if linker.get("reader"):

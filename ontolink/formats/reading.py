@@ -4,7 +4,8 @@ import os
 import re
 import warnings
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -190,22 +191,42 @@ def _read(
             raise InputError(f"{path}: no such file or folder")
     options = replace(options, phrases=format == "phrases")
     finder = Finder({Path(path).resolve() for path in skip}, patient_folders, with_results=options.labels == "gold")
-    return (note for path in named for note in _read_path(path, finder, format, options))
+    return Reading(named, finder, format, options)
+
+
+class Reading(Iterator[Note | BadNote]):
+    """A stream of notes that can also say what it reads, so that other processes may read it in its place."""
+
+    def __init__(self, paths: list[Path], finder: Finder, format: str | None, options: ReadOptions) -> None:
+        self._paths, self._finder, self.format, self.options, self.begun = paths, finder, format, options, False
+        self._notes = (note for path in paths for note in _read_path(path, finder, format, options))
+
+    def __next__(self) -> Note | BadNote:
+        self.begun = True
+        return next(self._notes)
+
+    def files(self) -> Iterator[File]:
+        return (file for path in self._paths for file in self._finder.files(path))
 
 
 def _read_path(path: Path, finder: Finder, format: str | None, options: ReadOptions) -> Iterator[Note | BadNote]:
     empty = True
     for file in finder.files(path):
-        empty &= not (yield from _read_file(file, format, options))
+        empty &= not (yield from read_file(file, format, options))
     if empty and path != STDIN and path.is_dir():
         raise InputError(f"{path}: the folder holds no notes")
 
 
-def _read_file(file: File, format: str | None, options: ReadOptions) -> Generator[Note | BadNote, None, bool]:
+def read_file(
+    file: File,
+    format: str | None,
+    options: ReadOptions,
+    opener: Callable[..., AbstractContextManager[Source]] = open_source,
+) -> Generator[Note | BadNote, None, bool]:
     """The notes of a file. Returns False if it was passed over."""
     reader, started = None, False
     try:
-        with open_source(file.path, options, file.id, file.patient) as source:
+        with opener(file.path, options, file.id, file.patient) as source:
             if options.labels != "gold" and not file.named and is_results(source):
                 warn_of_results(file.path)
                 return False

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ontolink import files
 from ontolink.errors import OntologyError
-from ontolink.files import DATA
 from ontolink.indexer.integrity import check_whole
 from ontolink.indexer.ngrams import TABLE_FILE
 from ontolink.indexer.ontology import Concept, Ontology, Synonym
@@ -47,7 +47,7 @@ class Index:
 
     def model_file(self, name: str) -> Path:
         """One of the models that training fits: this index's own, or else the one that ships."""
-        return self.path(name) if name in self.manifest["files"] else DATA / name
+        return self.path(name) if name in self.manifest["files"] else files.DATA / name
 
     @cached_property
     def ids(self) -> list[str]:
@@ -149,7 +149,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def mapped(path: Path) -> np.ndarray:
-    return np.asarray(np.load(path, mmap_mode="r"))
+    """A read-only array either way, so that the same compiled kernels take it."""
+    array = np.asarray(np.load(path, mmap_mode="r" if files.MAPS_FILES else None))
+    array.flags.writeable = False
+    return array
 
 
 def write_sources(folder: Path, ontology: Ontology, lessons: LabelStatistics) -> None:

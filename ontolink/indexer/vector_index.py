@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import faiss
 import numpy as np
 
+from ontolink import files
 from ontolink.indexer.names import Kind, Name, Words
 
 VECTORS_FILE, FAISS_FILE = "vectors.npy", "names.faiss"
@@ -69,8 +70,17 @@ def build_space(encoder: str, encode: Encode, names: Sequence[Name], folder: Pat
     index = _inverted_index(vectors, scale)
     probes = _probes_needed(index, rounded(np.concatenate([varied[1][::2], varied[2][::2]]), scale))
     np.save(folder / VECTORS_FILE, vectors)
-    faiss.write_index(index, str(folder / FAISS_FILE))
+    with (folder / FAISS_FILE).open("wb") as file:  # On Windows, FAISS itself cannot open a path that is not ASCII.
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
     return Space(encoder, scale, [*anchors.tolist(), 1.0], probes)
+
+
+def read_lists(path: Path) -> Any:
+    """The FAISS index that `build_space` wrote."""
+    if files.MAPS_FILES:
+        return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
+    with path.open("rb") as file:
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 def gpu_count() -> int:

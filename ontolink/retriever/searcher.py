@@ -22,6 +22,7 @@ from ontolink.indexer.vector_index import (
     Space,
     gpu_count,
     has_gpu_support,
+    read_lists,
     rounded,
 )
 from ontolink.retriever.lexicon import Lexicon
@@ -38,9 +39,7 @@ class Searcher:
         self.space = Space(**index.manifest["spaces"][number])
         self._folder = index.folder / SPACES / str(number)
         self._vectors = mapped(self._folder / VECTORS_FILE)
-        self._cpu: Any = faiss.read_index(
-            str(self._folder / FAISS_FILE), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY
-        )
+        self._cpu = read_lists(self._folder / FAISS_FILE)
         self._transformer = None if self.space.encoder == FITTED else TransformerEncoder(self._folder / ENCODER)
         self.device = "gpu" if gpu_count() else "cpu"
 

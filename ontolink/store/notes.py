@@ -6,7 +6,7 @@ import msgspec
 
 from ontolink.records import RESULT_FIELDS, Mention
 from ontolink.store.database import Connection
-from ontolink.store.rows import PackedBatch, StoredNote, to_json
+from ontolink.store.rows import Batch, PackedBatch, StoredNote, to_json
 from ontolink.store.schema import MENTIONS, NOTES
 
 _PAGE_NOTES = 5_000
@@ -52,6 +52,11 @@ _MENTION = msgspec.json.Decoder(Mention)
 
 
 def insert(connection: Connection, run_id: int, batches: Sequence[PackedBatch], keep_text: bool) -> None:
+    insert_rows(connection, run_id, batches, keep_text)
+    insert_batches(connection, run_id, [packed.batch for packed in batches])
+
+
+def insert_rows(connection: Connection, run_id: int, batches: Sequence[PackedBatch], keep_text: bool) -> None:
     groups: list[list[PackedBatch]] = []
     size = _STATEMENT_CHARS
     for packed in batches:
@@ -65,7 +70,10 @@ def insert(connection: Connection, run_id: int, batches: Sequence[PackedBatch], 
         tables = zip(*(packed.rows.split("\n") for packed in group), strict=True)
         for insertion, rows in zip(_INSERTIONS, tables, strict=True):
             connection.execute(insertion, {**given, "rows": list(rows)})
-    connection.execute(_INSERT_BATCHES, [run_id, to_json([packed.batch._asdict() for packed in batches])])
+
+
+def insert_batches(connection: Connection, run_id: int, batches: Sequence[Batch]) -> None:
+    connection.execute(_INSERT_BATCHES, [run_id, to_json([batch._asdict() for batch in batches])])
 
 
 def delete_from(connection: Connection, run_id: int, first_note: int) -> None:

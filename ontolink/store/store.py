@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import islice
@@ -13,7 +13,7 @@ from typing import Any
 from ontolink.errors import InputError, StoreError
 from ontolink.indexer.ontology import Ontology
 from ontolink.records import Note
-from ontolink.store import concepts, database
+from ontolink.store import bulk, concepts, database
 from ontolink.store import notes as note_tables
 from ontolink.store.answers import AnswerCache
 from ontolink.store.claims import Claims
@@ -112,16 +112,14 @@ class Store:
 
     def add_batches(self, run_id: int, batches: Sequence[PackedBatch], *, seconds: float = 0.0) -> None:
         """Append notes to a run, all or none. They replace whatever it has from their place onward."""
-        if not batches:
-            return
-        with self.transaction(write=True) as connection:
-            run, first = self._run(connection, run_id), batches[0].batch.first_note
-            if first > run.notes:
-                raise StoreError(f"Run {run_id} has {run.notes} notes, so it cannot go on from note {first}.")
-            if first < run.notes:
-                note_tables.delete_from(connection, run_id, first)
-            note_tables.insert(connection, run_id, batches, run.keep_text)
-            _recount(connection, run_id, seconds)
+        if batches:
+            with self._appending(run_id, batches[0].batch.first_note, seconds) as (connection, run):
+                note_tables.insert(connection, run_id, batches, run.keep_text)
+
+    def add_files(self, run_id: int, files: Sequence[bulk.RowFiles], *, seconds: float, threads: int) -> None:
+        """As `add_batches`, for rows that other processes have written."""
+        with self._appending(run_id, files[0].batches[0].first_note, seconds) as (connection, _):
+            bulk.insert(connection, run_id, files, threads)
 
     def truncate(self, run_id: int, notes: int) -> None:
         """Cut a run back to its first `notes` notes, which must end a batch."""
@@ -228,6 +226,17 @@ class Store:
         with self.transaction() as connection:
             query = "SELECT count(*) - count(DISTINCT note_id) FROM notes WHERE run_id = ?"
             return int(connection.execute(query, [run_id]).fetchall()[0][0])
+
+    @contextmanager
+    def _appending(self, run_id: int, first: int, seconds: float) -> Iterator[tuple[Connection, Run]]:
+        with self.transaction(write=True) as connection:
+            run = self._run(connection, run_id)
+            if first > run.notes:
+                raise StoreError(f"Run {run_id} has {run.notes} notes, so it cannot go on from note {first}.")
+            if first < run.notes:
+                note_tables.delete_from(connection, run_id, first)
+            yield connection, run
+            _recount(connection, run_id, seconds)
 
     def _run(self, connection: Connection, run_id: int) -> Run:
         for run in self._runs(connection, "run_id = $run_id", {"run_id": run_id}):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ontolink.errors import OntologyError
+from ontolink.indexer.index import mapped
 from ontolink.indexer.spelling.letters import fit_letter_model
 from ontolink.indexer.spelling.seeds import build_seeds, letter_sets
 from ontolink.indexer.spelling.tblat import MAX_LETTERS, File, Matrix, read_cutoffs, read_pairs
@@ -91,7 +92,7 @@ class SpellingTables(NamedTuple):
         try:
             if json.loads((folder / "spelling.json").read_text()) != {"version": VERSION}:
                 raise ValueError("another version of ontolink wrote them")
-            return cls(*(np.asarray(np.load(folder / f"spelling-{name}.npy", mmap_mode="r")) for name in cls._fields))
+            return cls(*(mapped(folder / f"spelling-{name}.npy") for name in cls._fields))
         except (OSError, ValueError, EOFError) as error:
             raise OntologyError(f"The spelling tables in {folder} cannot be read ({error}). Index again.") from error
 

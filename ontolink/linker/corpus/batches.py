@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ontolink.records import Note
@@ -27,11 +26,6 @@ class Work(NamedTuple):
         if any(note.patient_id or note.date or note.columns for note in self.notes):
             given += [(note.patient_id, note.date, dict(note.columns)) for note in self.notes]
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
-
-
-def as_input(note: Note, given_spans: bool) -> Note:
-    """Marked spans are kept only if they are to be linked."""
-    return replace(note, mentions=()) if note.mentions and not given_spans else note
 
 
 def in_batches(notes: Iterable[Note], chars: int, first_note: int = 0) -> Iterator[Work]:

@@ -22,13 +22,13 @@ class Journal:
 
     def __init__(self, store: Store, job: str, description: Mapping[str, Any], keep_text: bool, started: float) -> None:
         self.run_id = store.start_run("link", description, keep_text=keep_text, job=job)
-        self._store = store
+        self.store = store
         self._notes = store.stored_notes(self.run_id)
         self._unsaved: list[PackedBatch] = []
         self._saved_at = started
 
     def stored_batches(self) -> list[Batch]:
-        return self._store.batches(self.run_id)
+        return self.store.batches(self.run_id)
 
     def recall(self, work: Work) -> list[Note]:
         """The notes of the next stored batch, with the mentions that were found in them."""
@@ -40,7 +40,7 @@ class Journal:
 
     def drop_from(self, first_note: int) -> None:
         """Forget the stored batches from this note on: their input has changed or gone."""
-        self._store.truncate(self.run_id, first_note)
+        self.store.truncate(self.run_id, first_note)
 
     def add(self, packed: PackedBatch) -> None:
         self._unsaved.append(packed)
@@ -50,12 +50,15 @@ class Journal:
     def save(self) -> None:
         batches, self._unsaved = self._unsaved, []
         if batches:
-            now = time.monotonic()
-            self._store.add_batches(self.run_id, batches, seconds=now - self._saved_at)
-            self._saved_at = now
+            self.store.add_batches(self.run_id, batches, seconds=self.lap())
+
+    def lap(self) -> float:
+        """The seconds since the last save, for one that is about to be made."""
+        before, self._saved_at = self._saved_at, time.monotonic()
+        return self._saved_at - before
 
     def finish(self, metrics: Mapping[str, Any]) -> None:
-        self._store.finish_run(self.run_id, seconds=time.monotonic() - self._saved_at, metrics=metrics)
+        self.store.finish_run(self.run_id, seconds=self.lap(), metrics=metrics)
 
     def stop(self, error: BaseException) -> None:
         """Keep what was linked, if the store still takes it, and record why the run ended."""
@@ -64,6 +67,4 @@ class Journal:
                 self.save()
         finally:
             reason = str(error) if isinstance(error, OntolinkError) else type(error).__name__
-            self._store.stop_run(
-                self.run_id, None if isinstance(error, KeyboardInterrupt | BrokenPipeError) else reason
-            )
+            self.store.stop_run(self.run_id, None if isinstance(error, KeyboardInterrupt | BrokenPipeError) else reason)

@@ -1,6 +1,7 @@
 """Writing a run's results, and making sure beforehand that no input will be written over."""
 
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import IO, Any
 
 from ontolink.errors import InputError
 from ontolink.formats.source import STDIN
-from ontolink.formats.target import text_file
+from ontolink.formats.target import is_stream, text_file
 from ontolink.formats.writing import write_run
 from ontolink.linker.corpus.worker import Task
 from ontolink.store import Store
@@ -31,6 +32,23 @@ def write_batches(
             raise InputError(f"Cannot write {out or 'standard output'}: {error.strerror or error}.") from None
         return
     write_run(chain.from_iterable(outputs), out, description, format=format, keep_text=task.keep_text)
+
+
+def parts_folder(out: Path) -> Path:
+    """Where Ray's workers keep their parts of an output until it is whole."""
+    out = out.resolve()
+    return out.with_name(f".{out.name[:100]}.parts")
+
+
+def discard_parts(out: Path) -> None:
+    """Remove them, unless a run is at work there."""
+    if not is_stream(out) and (folder := parts_folder(out)).is_dir():
+        from filelock import FileLock
+
+        with suppress(OSError):
+            with FileLock(folder / "lock", timeout=0):
+                pass  # Windows removes no file that is held.
+            shutil.rmtree(folder)
 
 
 def protect_inputs(inputs: Sequence[Path], out: Path | None, db: Path | None) -> None:

@@ -10,21 +10,21 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ontolink.errors import OntolinkError
 from ontolink.formats import BadNote, check_output
-from ontolink.language import LANGUAGES
-from ontolink.linker.checks import language_fault
-from ontolink.linker.corpus.batches import Work, as_input, in_batches
+from ontolink.linker.corpus.batches import Work, in_batches
 from ontolink.linker.corpus.journal import Journal
-from ontolink.linker.corpus.output import write_batches
-from ontolink.linker.corpus.worker import Engine, Profile, Task, Worker, check_same_linker
+from ontolink.linker.corpus.output import discard_parts, write_batches
+from ontolink.linker.corpus.worker import Engine, Profile, Task, Worker, check_same_linker, screened
 from ontolink.linker.settings import Settings
 from ontolink.records import Note
 from ontolink.store import Store
 from ontolink.store.rows import Batch
-from ontolink.text.markup import shown_text
+
+if TYPE_CHECKING:
+    from ontolink.linker.corpus.ray_engine import Cluster
 
 Workers = int | Literal["auto"] | None
 
@@ -85,8 +85,9 @@ def link_corpus(
             summary.run_id = journal.run_id
         run = _Run(task, engine, profile, journal, summary, on_bad_note, on_progress)
         try:
-            with closing(run.outputs(notes)) as outputs:
-                write_batches(outputs, out, format, task, profile.description)
+            if not (ray and run.in_shards(notes, out, format)):
+                with closing(run.outputs(notes)) as outputs:
+                    write_batches(outputs, out, format, task, profile.description)
             if store and journal:
                 summary.counts["repeated_ids"] = (
                     store.repeated_ids(journal.run_id) if summary.counts["notes"] > 1 else 0
@@ -98,6 +99,8 @@ def link_corpus(
                 if isinstance(error, OntolinkError) and summary.counts["notes"]:
                     error.add_note("The same command resumes the run.")
             raise
+    if out:
+        discard_parts(out)
     summary.seconds = time.monotonic() - started
     return summary
 
@@ -131,14 +134,30 @@ class _Run:
     on_bad_note: Callable[[BadNote], None]
     on_progress: Callable[[int], object]
 
+    def in_shards(self, notes: Iterable[Note | BadNote], out: Path | None, format: str) -> bool:
+        """Let a cluster's workers read the notes and write the output. False, with nothing done, if they cannot."""
+        from ontolink.linker.corpus.sharded import Sharded, Unsharded
+
+        try:
+            sharded = Sharded(cast("Cluster", self.engine), notes, out, format, self.profile, self.journal)
+            with closing(sharded.parts(self._bad)) as parts:
+                for part in parts:
+                    self._heed(part.identity, part.notices)
+                    for batch in part.batches:
+                        self._count(batch)
+                        self.summary.counts["resumed_notes"] += batch.notes * part.recalled
+        except Unsharded as reason:
+            self.summary.notices.append(f"the notes went through this process, which limits a large cluster: {reason}")
+            return False
+        return True
+
     def outputs(self, notes: Iterable[Note | BadNote]) -> Generator[str | list[Note]]:
         """Each batch's output, in order: first those that the store has, then new ones. It ends with all saved."""
         good = self._good(notes)
         if self.journal:
             good = yield from self._recalled(good, self.journal)
         for done in self.engine.link(in_batches(good, self.profile.batch_chars, self.summary.counts["resumed_notes"])):
-            check_same_linker(done, self.profile)
-            self.summary.notices += [notice for notice in done.notices if notice not in self.summary.notices]
+            self._heed(done.identity, done.notices)
             self._count(done.packed.batch)
             if self.journal:
                 self.journal.add(done.packed)
@@ -159,15 +178,19 @@ class _Run:
         return notes
 
     def _good(self, notes: Iterable[Note | BadNote]) -> Iterator[Note]:
-        language = None if self.task.settings.any_language else LANGUAGES[self.profile.description["language"]]
-        for note in notes:
-            if language and isinstance(note, Note) and (fault := language_fault(shown_text(note.text), language)):
-                note = BadNote(f"note {note.id!r}", None, fault)
+        for note in screened(self.task, self.profile, notes):
             if isinstance(note, BadNote):
-                self.summary.counts["bad_notes"] += 1
-                self.on_bad_note(note)
+                self._bad(note)
             else:
-                yield as_input(note, self.task.given_spans)
+                yield note
+
+    def _bad(self, note: BadNote) -> None:
+        self.summary.counts["bad_notes"] += 1
+        self.on_bad_note(note)
+
+    def _heed(self, identity: str, notices: Sequence[str]) -> None:
+        check_same_linker(identity, self.profile)
+        self.summary.notices += [notice for notice in notices if notice not in self.summary.notices]
 
     def _count(self, batch: Batch) -> None:
         self.summary.counts.update({**batch.usage, "notes": batch.notes, "mentions": batch.mentions})

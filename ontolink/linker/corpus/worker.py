@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ontolink.errors import OntolinkError, withholding_text
 from ontolink.formats.jsonl_out import note_line
+from ontolink.formats.source import BadNote
 from ontolink.linker.corpus.batches import Work
 from ontolink.linker.settings import Settings
 from ontolink.llm import Model, is_url
@@ -104,7 +105,7 @@ class Worker:
     def __init__(self, task: Task, cache: "Cache | None", shared: Model | None = None) -> None:
         from ontolink.linker.linker import Linker
 
-        self._task = task
+        self.task = task
         settings: dict[str, Any] = asdict(task.settings) | {"model": shared or task.settings.model}
         self._linker = Linker(**settings)
         self.model = self._linker.model
@@ -122,12 +123,16 @@ class Worker:
             self._linker.model = CachedModel(self.model, cache, keep_text=task.keep_text)
 
     @property
+    def notices(self) -> list[str]:
+        return list(self._linker.notices)
+
+    @property
     def has_transformer(self) -> bool:
         """Whether it searches with a transformer encoder."""
         from ontolink.indexer.encoders import FITTED
 
         encoders = self._linker.index.encoders
-        return FITTED not in encoders or (len(encoders) > 1 and not self._task.settings.fast)
+        return FITTED not in encoders or (len(encoders) > 1 and not self.task.settings.fast)
 
     def profile(self) -> Profile:
         return self._profile
@@ -136,16 +141,36 @@ class Worker:
         return map(self.link_one, batches)
 
     def link_one(self, work: Work) -> Done:
-        task, linker, before = self._task, self._linker, self._linker.usage.copy()
+        notes, packed = self.linked(work)
+        return Done(packed, self.task.render(notes), self.notices, self._profile.identity())
+
+    def linked(self, work: Work) -> tuple[list[Note], PackedBatch]:
+        """The notes with their mentions, and the same for the store."""
+        task, linker, before = self.task, self._linker, self._linker.usage.copy()
         with withholding_text(f"in notes {work.first_note + 1} to {work.first_note + len(work.notes)}"):
             found = linker.link_batch(work.notes, given_spans=task.given_spans)
             notes = [replace(note, mentions=tuple(each)) for note, each in zip(work.notes, found, strict=True)]
             usage = {**(linker.usage - before), "empty_notes": sum(not note.text.strip() for note in notes)}
-            packed = pack(notes, work.first_note, keep_text=task.keep_text, digest=work.digest(), usage=usage)
-            return Done(packed, task.render(notes), list(linker.notices), self._profile.identity())
+            return notes, pack(notes, work.first_note, keep_text=task.keep_text, digest=work.digest(), usage=usage)
 
     def close(self) -> None:
         self._linker.close()
+
+
+def screened(task: Task, profile: Profile, notes: Iterable[Note | BadNote]) -> Iterator[Note | BadNote]:
+    """The notes as they are to be linked. One in another language is bad. Marked spans are kept only if wanted."""
+    from ontolink.language import LANGUAGES
+    from ontolink.linker.checks import language_fault
+    from ontolink.text.markup import shown_text
+
+    language = None if task.settings.any_language else LANGUAGES[profile.description["language"]]
+    for note in notes:
+        if isinstance(note, BadNote):
+            yield note
+        elif language and (fault := language_fault(shown_text(note.text), language)):
+            yield BadNote(f"note {note.id!r}", None, fault)
+        else:
+            yield replace(note, mentions=()) if note.mentions and not task.given_spans else note
 
 
 def set_threads(count: int) -> int:
@@ -157,8 +182,8 @@ def set_threads(count: int) -> int:
     return before
 
 
-def check_same_linker(done: Done, profile: Profile) -> None:
-    if done.identity != profile.identity():
+def check_same_linker(identity: str, profile: Profile) -> None:
+    if identity != profile.identity():
         raise OntolinkError(
             "The workers do not all have the same index, model and version of ontolink, so their results cannot be "
             "mixed. Make them the same, and run the command again."
