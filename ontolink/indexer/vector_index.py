@@ -71,7 +71,7 @@ def build_space(encoder: str, encode: Encode, names: Sequence[Name], folder: Pat
     probes = _probes_needed(index, rounded(np.concatenate([varied[1][::2], varied[2][::2]]), scale))
     np.save(folder / VECTORS_FILE, vectors)
     with (folder / FAISS_FILE).open("wb") as file:  # On Windows, FAISS itself cannot open a path that is not ASCII.
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
     return Space(encoder, scale, [*anchors.tolist(), 1.0], probes)
 
 
@@ -80,7 +80,7 @@ def read_lists(path: Path) -> Any:
     if files.MAPS_FILES:
         return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC | faiss.IO_FLAG_READ_ONLY)
     with path.open("rb") as file:
-        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))  # type: ignore[attr-defined]
 
 
 def gpu_count() -> int:
