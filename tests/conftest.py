@@ -1,5 +1,6 @@
 import os
 import socket
+from functools import partialmethod
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ontolink.indexer.build import build_index
 from ontolink.indexer.default import open_index
 from ontolink.indexer.sources import read_ontology
 from ontolink.language.english import english_counts
+from tests.systems import WINDOWS
 
 TOY = Path(__file__).parent / "toy.obo"
 
@@ -20,6 +22,15 @@ def private_cache(tmp_path_factory):
     """No test reads or fills the user's own cache. ONTOLINK_TEST_CACHE keeps the HPO index between runs."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ONTOLINK_CACHE", os.environ.get("ONTOLINK_TEST_CACHE") or str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def line_ends_as_written():
+    """Tests count offsets in the files that they write, so Windows must add no carriage returns."""
+    with pytest.MonkeyPatch.context() as patch:
+        if WINDOWS:
+            patch.setattr(Path, "write_text", partialmethod(Path.write_text, newline=""))
         yield
 
 

@@ -5,6 +5,7 @@ exit status. Heavy imports belong inside that function, so that `--help` stays q
 """
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -53,6 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if argv is None:
         collect_seldom()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe's encoding lacks most characters.
+            sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:

@@ -1,6 +1,7 @@
 """`ontolink link`: notes in, linked mentions out."""
 
 import argparse
+import glob
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -99,7 +100,13 @@ def _inputs(args: argparse.Namespace) -> list[Path]:
         raise InputError("Give either --text or files, not both.")
     if not args.text and not args.inputs and sys.stdin.isatty():
         raise InputError('There is nothing to link. Name files or folders, pipe notes in, or use --text "...".')
-    return [] if args.text else args.inputs or [_STDIN]
+    return [] if args.text else [path for given in args.inputs for path in _expanded(given)] or [_STDIN]
+
+
+def _expanded(path: Path) -> list[Path]:
+    """The shells of Windows leave a pattern such as *.txt to the program."""
+    is_pattern = sys.platform == "win32" and not path.exists()
+    return (is_pattern and sorted(map(Path, glob.glob(str(path))))) or [path]
 
 
 def _store_path(args: argparse.Namespace, inputs: Sequence[Path], out: Path | None) -> Path | None:

@@ -1,5 +1,4 @@
 import contextlib
-import stat
 import subprocess
 import sys
 
@@ -11,6 +10,7 @@ from ontolink.linker import warmup
 from ontolink.training.train import train
 from tests.conftest import TOY
 from tests.marked import labels, ward_notes
+from tests.systems import is_private
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -109,7 +109,7 @@ def test_a_trained_index_moves_to_a_new_release(index, toy_ontology, next_releas
         old.manifest[key] for key in ("roots", "threshold")
     ]
     assert (new.folder / "scorer.safetensors").read_bytes() == (old.folder / "scorer.safetensors").read_bytes()
-    assert stat.S_IMODE(new.folder.stat().st_mode) == 0o700
+    assert is_private(new.folder)
     found = Linker("new", "none").link("Has wobblies and zonking out. Also jitterbug hands. Has sea legs and rash.")
     assert labels(found) == ["Unsteadiness", "Ictal event", "Unsteadiness", "Rash"]
 

@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ontolink.cli import main
 from ontolink.store import Store
 from tests.fake_server import FakeServer
+from tests.systems import posix_only
 
 
 @pytest.fixture
@@ -88,6 +90,11 @@ def test_input_options_reach_the_reader(link, concept):
     assert found(link("export.dat", *options.split())[1]) == [("Zoë", [concept.id])]
 
 
+def test_on_windows_the_command_expands_patterns(link, concept, monkeypatch):
+    monkeypatch.setattr("ontolink.cli.link.sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
+    assert found(link("*.jsonl", "--no-db")[1]) == [("a", [concept.id])]
+
+
 def test_the_summary_reports_the_model(link):
     with FakeServer(lambda mention, sentence, options: 1) as server:
         _, _, messages = link("notes.jsonl", "--model", server.url, "--ask", "all")
@@ -152,6 +159,7 @@ def test_two_commands_at_once_both_succeed_with_light_imports(link, toy_index):
     assert [(run.status, run.notes) for run in Store("ontolink.duckdb").runs()] == [("complete", 1)] * 2
 
 
+@posix_only
 def test_a_closed_pipe_ends_the_command_quietly(link, toy_index):
     command = [sys.executable, "-m", "ontolink", "link", "notes.jsonl", "--fast", "--index", toy_index]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:

@@ -1,6 +1,5 @@
 import json
 import shutil
-import stat
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from ontolink.training.adapter_examples import choice_examples
 from ontolink.training.train import taught_index
 from tests.llm.conftest import embedded, tiny_model  # noqa: F401
 from tests.marked import labels, marked_note, ward_notes
+from tests.systems import is_private
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 SLANG = "Has wobblies and zonking out."
@@ -46,7 +46,7 @@ def test_local_wording_is_learned_and_reported(train, notes, toy_linker, toy_ind
     assert f"{before:.3f}" in output and f"{after:.3f}" in output
     assert linker.index.trained_ids == {mention.concept_id for note in notes for mention in note.mentions}
     assert not Index(toy_index).trained_ids
-    assert stat.S_IMODE(Path("trained").stat().st_mode) == 0o700
+    assert is_private(Path("trained"))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["gold.jsonl", "trained"]
 
 

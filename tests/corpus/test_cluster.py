@@ -27,6 +27,7 @@ os.environ.update(  # Ray reads these when it is imported.
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
     RAY_USAGE_STATS_ENABLED="0",
     RAY_USAGE_STATS_REPORT_URL="none",
+    RAY_worker_niceness="0",  # Otherwise a busy machine starves them.
     RAY_AUTH_MODE="token",
     RAY_AUTH_TOKEN=secrets.token_hex(),
 )

@@ -1,7 +1,6 @@
 import json
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -20,6 +19,7 @@ from ontolink.linker.corpus.worker import Task, Worker
 from ontolink.linker.settings import Settings
 from ontolink.store import Store
 from tests.fake_server import FakeServer, random_option
+from tests.systems import posix_only
 
 
 @pytest.fixture
@@ -156,12 +156,13 @@ link_corpus(notes, Path(out), Settings(index, fast=True), store=Store(db), worke
 @pytest.mark.parametrize(
     ("fault", "workers", "status"),
     [
-        ("os.kill(os.getpid(), signal.SIGKILL)", 1, -signal.SIGKILL),
-        ("os.kill(os.getpid(), signal.SIGKILL)", 2, -signal.SIGKILL),
+        ("os.kill(os.getpid(), signal.SIGKILL)", 1, -9),
+        ("os.kill(os.getpid(), signal.SIGKILL)", 2, -9),
         ("resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))", 1, 1),
     ],
     ids=["killed", "killed with workers", "full disk"],
 )
+@posix_only
 def test_a_run_survives_its_process(notes, fast, expected, out, store, fault, workers, status):
     broken = subprocess.run(  # Returns only when the workers, which share its pipes, have ended too.
         [sys.executable, "-c", BREAKING_RUN.format(fault=fault, workers=workers), fast.index, out, store.path],

@@ -8,6 +8,7 @@ from pytest import approx
 from ontolink.eval.experiments.catalogue import SETTINGS
 from ontolink.llm import CPU_MODEL
 from ontolink.store import Store
+from tests.systems import is_private
 
 
 def by_setting(runs):
@@ -101,7 +102,7 @@ def test_the_report_shows_notes_and_answers_as_text_and_asks_for_nothing(command
     assert {"svg", "mark"} <= page.tags
     assert not {"script", "u", "marquee"} & page.tags
     assert page.addresses == {"data:,"}
-    assert Path("report.html").stat().st_mode & 0o077 == 0
+    assert is_private(Path("report.html"))
     command("report", "--out", "report.html", "--no-text")
     assert not {"Zebedee", "tremor"} & set(Page("report.html").text.split())
 

@@ -12,6 +12,7 @@ from ontolink.errors import InputError, ModelError
 from ontolink.formats import OUTPUT_FORMATS, check_output, read_notes, write_results
 from ontolink.indexer.ontology import Ontology
 from ontolink.records import Note
+from tests.systems import is_private, posix_only
 
 OPTIONS = {"keep_text": True, "ontology": Ontology("hp", "2025-01-16", "", {})}
 pytestmark = pytest.mark.filterwarnings("ignore:OMOP")
@@ -30,7 +31,7 @@ def test_output_is_private_and_a_failed_run_leaves_the_last_one(tmp_path, result
     for _ in range(2):
         write_results(results, tmp_path / "out", format=format, **OPTIONS)
     before = contents(tmp_path)
-    assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
+    assert {is_private(path) for path in tmp_path.rglob("*")} == {True}
     with pytest.raises(ModelError):
         write_results(failing(), tmp_path / "out", format=format, **OPTIONS)
     assert contents(tmp_path) == before
@@ -49,6 +50,7 @@ def test_a_killed_writer_leaves_no_output_and_the_next_clears_up(tmp_path, resul
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.parquet", "out.csv.gz"])
+@posix_only
 def test_a_write_that_runs_out_of_room_is_a_clear_error(tmp_path, name):
     code = f"""if True:
         import resource
@@ -90,6 +92,7 @@ def test_an_edit_is_seen_where_ctime_is_the_time_of_creation(tmp_path, results, 
         check_output(tmp_path / "out", "brat", True)
 
 
+@posix_only
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:

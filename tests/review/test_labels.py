@@ -2,7 +2,6 @@
 
 import json
 import random
-import stat
 import zipfile
 from contextlib import contextmanager
 from io import BytesIO
@@ -14,6 +13,7 @@ from ontolink.errors import InputError, ModelError
 from ontolink.formats import read_gold
 from ontolink.review.labels import LabelsFile
 from tests.serving import client_of
+from tests.systems import is_private
 
 PTOSIS, ATAXIA, TREMOR = "TOY:0000023", "TOY:0000006", "TOY:0000007"
 NOTES = [
@@ -78,7 +78,7 @@ def test_only_finished_notes_are_gold(tab, labels):
         ("Ptosis", "present", "patient", None, "reviewer"),
         ("Seizure", "uncertain", "family", None, "reviewer"),
     ]
-    assert stat.S_IMODE(labels.stat().st_mode) == 0o600
+    assert is_private(labels)
 
 
 def test_any_changes_come_back_after_a_restart_and_can_be_undone(tab, labels):

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from ontolink.errors import StoreError
 from ontolink.records import Candidate, Mention, Note, text_at
 from ontolink.store import FreeAnswer, Store, pack, schema, text_hash
+from tests.systems import is_private, posix_only
 
 DESCRIPTION = {"ontology": "toy", "release": "2024", "model": "m", "settings": {"k": 5}}
 KEEP_THE_LOG = "SET checkpoint_threshold = '1GB'"
@@ -151,6 +152,7 @@ def test_a_run_longer_than_a_page_keeps_its_order(store):
     assert list(store.notes(store.save_run("link", {}, notes, keep_text=True))) == notes
 
 
+@posix_only
 def test_the_file_and_its_log_are_private(store):
     umask = os.umask(0o022)
     try:
@@ -254,7 +256,7 @@ def test_a_query_larger_than_memory_spills_beside_the_store(store):
     with store.transaction() as connection:
         connection.execute("SET memory_limit = '8MB'; CREATE TEMP TABLE big AS SELECT hash(i) FROM range(2000000) t(i)")
         [spill] = store.path.parent.glob(".*.tmp")
-        assert stat.S_IMODE(spill.stat().st_mode) == 0o700
+        assert is_private(spill)
     assert not spill.exists()
 
 
