@@ -125,7 +125,7 @@ def _split(lines: Iterator[str], separator: str, header: Header | None, spaced: 
                 row = Row(taken[0][0], cells)
                 if header and len(header.names) > 1 and len(taken) > 1:
                     yield from _spread(row, taken, separator, header)
-                elif header and not spaced and _is_cut(cells, taken[0][1], separator, header):
+                elif header and not spaced and separator != "\t" and _is_cut(cells, taken[0][1], separator, header):
                     yield row._replace(doubt=CUT_TEXT)
                 else:
                     yield row

@@ -152,7 +152,8 @@ class UnreadText:
         for place in self._places:
             cell = cells[place] if place < len(cells) else None
             least = 1 if place in self._usual else _PROSE_WORDS
-            if isinstance(cell, str) and len(cell.split(maxsplit=least)) >= least:
+            words = cell.split(maxsplit=least) if isinstance(cell, str) else cell if least == 1 else None
+            if isinstance(words, list | dict) and len(words) >= least:
                 self._places = [other for other in self._places if other != place]
                 read, name = self._names[self._found["text"]], self._names[place]
                 other = repr(name) if name else f"column {place + 1}"

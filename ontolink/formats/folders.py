@@ -20,7 +20,8 @@ _NO_NOTES = re.compile(
 )
 # A name such as patient-007, MRN12345 or, in a partitioned table, patient_id=7.
 _ONE_PATIENT = re.compile(
-    r"(?:patient|person|subject|participant|proband|mrn)[ _-]?(?:id)?(?:=(.+)|[ _-]?(?!(?:19|20)\d\d$)[a-z]?\d+)",
+    r"(?:(?:patient|person|subject)_?id|mrn)=(.+)"
+    r"|(?:patient|proband|mrn)[ _-]?(?:id)?[ _-]?(?!(?:19|20)\d\d$)[a-z]?\d+",
     re.IGNORECASE,
 )
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -86,7 +87,7 @@ class Finder:
         inside = path.relative_to(root)
         id, folders = stem_of(inside), [root / folder for folder in reversed(inside.parents[:-1])]
         if not self._patient_folders:
-            said = (f for f in (*reversed(folders), root) if _ONE_PATIENT.fullmatch(f.absolute().name))
+            said = (f for f in (*reversed(folders), root) if _ONE_PATIENT.fullmatch(f.name))
             return File(path, id, self._patient(next(said, None)), named)
         if flat:
             patient = self._patient(root)

@@ -97,9 +97,9 @@ def _records(source: Source, header: Header, rows: Iterable[Row], ragged: bool) 
         if row.fault:
             yield source.bad(line, row.fault)
             continue
-        if cells[0].strip() in names and sorted(map(str.strip, cells)) == sorted(names):  # Tables joined end to end.
+        if _name(cells[0]) in names and sorted(map(_name, cells)) == sorted(names):
             if len(names) > 1:
-                names = tuple(map(str.strip, cells))
+                names = tuple(map(_name, cells))
                 columns = find_columns(names, source.options)
                 unread = UnreadText(source, names, columns)
             continue
@@ -120,6 +120,11 @@ def _records(source: Source, header: Header, rows: Iterable[Row], ragged: bool) 
         else:
             unread.check(cells)
         yield line, by_role
+
+
+def _name(cell: str) -> str:
+    """Tables that were joined end to end repeat their header, with any byte order mark."""
+    return cell.strip().removeprefix("\ufeff")
 
 
 def _phrase(source: Source, line: int, row: dict[str, str]) -> Note | BadNote:

@@ -129,13 +129,18 @@ def test_prose_under_any_name_is_a_second_text_column(read, warned):
     assert "'extra'" in warned() and "ward" not in warned() and "SECRET" not in warned()
 
 
+def test_notes_inside_a_json_note_are_named(read, warned):
+    assert read("a.jsonl", '{"id": 1, "text": "Well", "addendum": [{"text": "Fits"}]}') == [("1", "Well")]
+    assert "not from 'addendum'" in warned()
+
+
 def test_rows_above_the_header_are_named(read, warned):
     assert read("a.csv", "0,Fits\nid,text\n1,Well\n") == [("1", "Well")]
     assert "line 1: passed over" in warned()
 
 
 def test_joined_tables_may_order_their_columns_differently(read):
-    assert read("a.csv", "id,text\n1,Fits\ntext,id\nWell,2\n") == [("1", "Fits"), ("2", "Well")]
+    assert read("a.csv", "id,text\n1,Fits\n\ufefftext,id\nWell,2\n") == [("1", "Fits"), ("2", "Well")]
 
 
 TOLD = [(format, keep) for format in OUTPUT_FORMATS if format not in ("pubtator", "table") for keep in (False, True)]
