@@ -152,17 +152,18 @@ class Source(TextFile):
                 return bad
             self.warn(line, "the note's labels cannot be read, and were left out; labels=True gives the reason")
             labels = ()
-        return Note(id, text, labels, self._patient(line, cells.get("patient")), self._date(line, cells), kept)
+        return Note(id, text, labels, self._patient(line, cells), self._date(line, cells), kept)
 
-    def _patient(self, line: int | None, cell: str | None) -> str | None:
+    def _patient(self, line: int | None, cells: Mapping[str, str]) -> str | None:
         """A placeholder or a rounded number would join the notes of different people."""
-        if cell is None:
+        if "patient" not in cells:
             return self.patient
-        if ROUNDED.fullmatch(cell := cell.strip()):
+        of_results = self.options.labels == "gold" or "concept" in cells  # They have the column even if it is empty.
+        if ROUNDED.fullmatch(cell := cells["patient"].strip()):
             self.warn(line, f"the note is read without its patient, since {WAS_ROUNDED}")
         elif cell.lower() not in _NO_VALUE:
             return cell
-        elif not self.patient and self.options.labels != "gold":  # Results have the column even if it is empty.
+        elif not self.patient and not of_results:
             self.warn(line, "the patient's ID is missing, so the note stands alone")
         return self.patient
 
