@@ -11,7 +11,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +58,7 @@ def scorer(shop: Workshop) -> None:
 def samples(shop: Workshop) -> Iterator[Sample]:
     """The scorer must serve any ontology, trained or not, so the notes are seen through several indexes."""
 
-    cascade_of = cache(Cascade)
+    cascade_of = cache(partial(Cascade, thorough=True))
 
     def sample(corpus: Corpus, index: Index, notes: list[Note], fold: int, weight: float, real: bool = False) -> Sample:
         collected = collect(cascade_of(index), notes, np.full(len(notes), fold), corpus.absent, corpus.complete)

@@ -48,10 +48,10 @@ def add_linker_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--model",
         metavar="NAME|URL|none",
-        help="a model's name or folder, the base URL of a vLLM server (or several, with commas between), or none "
-        "(default: chosen for this machine)",
+        help="a model's name or folder, the base URL of a vLLM server (or several, with commas between), "
+        "reader, or none (default: chosen for this machine)",
     )
-    group.add_argument("--fast", action="store_true", help="the fitted encoder alone: no transformer and no model")
+    group.add_argument("--fast", action="store_true", help="ask no model, and search with the fitted encoder alone")
     group.add_argument("--nested", action="store_true", help="also report terms inside a longer mention")
     group.add_argument(
         "--ask",

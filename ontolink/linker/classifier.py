@@ -16,6 +16,7 @@ from ontolink.linker.classifier_features import KIND_BITS, Seen, feature_keys
 from ontolink.linker.context import section_names
 from ontolink.records import STATUSES, SUBJECTS
 from ontolink.scoring.batch import ScoredBatch
+from ontolink.scoring.overlaps import inherited
 
 FORMAT = "1"
 MEANT, STATUS, SUBJECT = 0, slice(1, 1 + len(STATUSES)), slice(1 + len(STATUSES), 1 + len(STATUSES) + len(SUBJECTS))
@@ -51,6 +52,7 @@ class Classifier:
         status[rows], subject[rows] = softmax(logits[:, STATUS]), softmax(logits[:, SUBJECT])
         if batch.sources is None:  # a given span is known to be meant
             score[rows] = sigmoid(logits[:, MEANT])
+            score = inherited(score, batch.outranked_by, batch.masks.concept, batch.ancestry)
         return replace(batch, score=score, context=batch.context._replace(status=status, subject=subject))
 
     def logits(self, features: Ragged) -> np.ndarray:

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -68,13 +69,12 @@ class Linker:
         self.index = open_index(index, compile_in_background)
         self.usage: Counter[str] = Counter()
         self.notices: list[str] = [_OUTDATED] if outdated(self.index) else []
-        self._cascade = Cascade(
-            self.index, self.settings.k, self.settings.spelling, self.settings.fast, self.settings.nested
-        )
         self._lock = threading.RLock()
         self._reliabilities: dict[str, Reliability] = {}
         self.model = opened or model_for(self.settings, self.index, self.notices)
         self._own_model = None if opened else self.model
+        k, spelling, fast, nested = attrgetter("k", "spelling", "fast", "nested")(self.settings)
+        self._cascade = Cascade(self.index, k, spelling, fast, nested, thorough=self.model is not None)
         self.reader = reader_for(self.settings, self.index)
         self._classifier = Classifier.load(self.index.model_file(CLASSIFIER))
         self._statements = Statements(self.index, self.settings.never_link)

@@ -9,7 +9,7 @@ from ontolink.scoring.features import COLUMN
 from ontolink.scoring.features.match import SUBSTITUTE_LIKENESS
 from ontolink.scoring.scorer import Scorer
 
-_EVERY_TERM = 3.0
+_EVERY_TERM = 7.0
 """The odds of a name are multiplied by this. The scorer learned from labels that often pass over general terms such
 as "skeletal anomalies", while nested labelling takes every term. It is a judgement: no nested labels were fitted."""
 

@@ -14,8 +14,8 @@ class Settings:
 
     Attributes:
         index: An index folder. None is HPO, built on first use.
-        model: A model's name or folder, the base URL of a vLLM server, or "none". None is this machine's default.
-        fast: Use the fitted encoder alone: no transformer and no language model.
+        model: A model's name or folder, a vLLM server's URL, "reader" or "none". None is this machine's default.
+        fast: Use the fitted encoder alone: no transformer, no reader and no language model.
         nested: Also report terms inside a longer mention.
         ask: "unsure" weighs the model's vote on unsure mentions; "all" asks about every one and takes its pick.
         extract: Let the model propose further spans, in the note's own words.

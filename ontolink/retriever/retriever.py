@@ -35,16 +35,16 @@ class Hits(NamedTuple):
 
 
 class Retriever:
-    """`fast` keeps to the fitted encoder, and reads fewer of its lists."""
+    """`fast` keeps to the fitted encoder. `effort`, one of `RECALLS`, says how many lists `lookup` reads."""
 
-    def __init__(self, index: Index, width: int, fast: bool = False) -> None:
+    def __init__(self, index: Index, width: int, fast: bool = False, effort: str = "usual") -> None:
         spaces = index.manifest["spaces"]
         if fast and spaces[0]["encoder"] != FITTED:
             raise InputError("the fast setting needs the fitted encoder, and this index was built without it")
         warn_of_idle_gpu()
         self._searchers = [Searcher(index, number) for number in range(1 if fast else len(spaces))]
         self.device = self._searchers[0].device
-        self._width, self._effort = width, "quick" if fast else "usual"
+        self._width, self._effort = width, effort
         slots = _CACHE_ENTRIES // width
         self._keys = np.zeros(slots, np.int64)
         self._remembered = Hits(np.zeros((slots, width), np.int32), np.zeros((slots, width), np.float32))

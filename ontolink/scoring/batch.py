@@ -112,6 +112,10 @@ class ScoredBatch:
         """The first row of each span, and then the number of rows."""
         return np.append(np.flatnonzero(np.diff(self.candidates.span, prepend=-1)), len(self.score))
 
+    @property
+    def ancestry(self) -> Ancestry:
+        return Ancestry(self.index.tables.ancestor_offsets, self.index.tables.ancestors)
+
     def resolve_overlaps(self, threshold: float | None = None) -> np.ndarray:
         """The rows to report, in order. A given span has one if any of its candidates reaches the threshold."""
         passing = self.eligible & (self.score >= (self.threshold if threshold is None else threshold))
@@ -119,8 +123,7 @@ class ScoredBatch:
         ranked = rows[np.argsort(-self.score[rows], kind="stable")]
         if self.sources is not None:
             return ranked[np.unique(self.candidates.span[ranked], return_index=True)[1]]
-        ancestry = Ancestry(self.index.tables.ancestor_offsets, self.index.tables.ancestors)
-        return np.flatnonzero(resolve_overlaps(self.masks, ranked, ancestry))
+        return np.flatnonzero(resolve_overlaps(self.masks, ranked, self.ancestry))
 
     def rows_of(self, span: int) -> np.ndarray:
         """A span's candidates, from the likeliest down."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from ontolink.arrays import Ragged, sigmoid, take
 from ontolink.indexer.index import Index
-from ontolink.indexer.names import Kind
 from ontolink.records import Note, Span
 from ontolink.retriever.retriever import Hits, Retriever
 from ontolink.scoring.batch import ScoredBatch, masks_of
@@ -18,8 +17,8 @@ from ontolink.scoring.features import COLUMN
 from ontolink.scoring.features.match import match_features
 from ontolink.scoring.features.overlap import overlap_features
 from ontolink.scoring.features.span import span_features
-from ontolink.scoring.homonyms import settle_shared_names
-from ontolink.scoring.overlaps import Ancestry, best_of_each, coordinated, longest_names
+from ontolink.scoring.names import own_names, settle_shared_names, whole_names
+from ontolink.scoring.overlaps import Ancestry, best_of_each, coordinated, inherited, longest_names
 from ontolink.scoring.scorer import Scorer
 from ontolink.scoring.spans import cooccurrence_of, promising, propose
 from ontolink.text.alignment import members_of
@@ -36,6 +35,7 @@ class PruningLimits(NamedTuple):
         name_gate: The same for a span whose words are a name.
         similarity: The least for a candidate.
         lag: How much less similar than its span's nearest a candidate may be.
+        logit: The least log odds from its own words at which a candidate is more than a runner-up.
     """
 
     sieve: bool
@@ -43,6 +43,7 @@ class PruningLimits(NamedTuple):
     name_gate: float
     similarity: float
     lag: float
+    logit: float
 
 
 class Scored(NamedTuple):
@@ -55,11 +56,8 @@ class Scored(NamedTuple):
     own_name: np.ndarray
 
 
-USUAL = PruningLimits(sieve=False, gate=-6.0, name_gate=-np.inf, similarity=0.4, lag=np.inf)
-FAST = PruningLimits(sieve=True, gate=-4.0, name_gate=-5.0, similarity=0.65, lag=0.15)
-
-LEAST_LOGIT = -5.0
-"""A candidate with lower log odds from its own words is only ever a runner-up."""
+USUAL = PruningLimits(sieve=True, gate=-3.0, name_gate=-4.0, similarity=0.65, lag=0.15, logit=-3.0)
+THOROUGH = PruningLimits(sieve=False, gate=-6.0, name_gate=-np.inf, similarity=0.4, lag=np.inf, logit=-5.0)
 
 LEAST_GIVEN_SCORE = 0.015
 """A given span with no likelier candidate matches nothing."""
@@ -68,12 +66,21 @@ CANDIDATES, GIVEN_CANDIDATES = 5, 12
 _BLOCK = 16_384
 """Words whose spans are in memory at once."""
 
+_STATED = 0.9
+"""The least score of a whole name, plainly stated."""
+
 _PROPOSED = 0.5
 """The chance that a span which only a model proposed is a mention."""
 
 
 class Cascade:
-    """The stages of linking that need no model. Training calls them one by one."""
+    """The stages of linking that need no model. Training calls them one by one.
+
+    Args:
+        fast: Search with the fitted encoder alone.
+        nested: Keep all that nested terms need.
+        thorough: Give up on spans and candidates later, for a language model to choose from or to fit the scorer.
+    """
 
     def __init__(
         self,
@@ -82,16 +89,17 @@ class Cascade:
         spelling: str = "auto",
         fast: bool = False,
         nested: bool = False,
+        thorough: bool = False,
         scorer: Scorer | None = None,
     ) -> None:
         self.index, self._scorer = index, scorer
         self.tokenizer = Tokenizer(index, spelling)
-        self.retriever = Retriever(index, width=max(16, 3 * k), fast=fast)
+        self.retriever = Retriever(
+            index, width=max(16, 3 * k), fast=fast, effort="usual" if thorough or nested else "quick"
+        )
         self.ancestry = Ancestry(index.tables.ancestor_offsets, index.tables.ancestors)
         self._k, self._nested = k, nested
-        self._limits = FAST if fast else USUAL
-        if nested:  # any name may be reported, however unlikely a mention it would be alone
-            self._limits = self._limits._replace(name_gate=-np.inf)
+        self._limits = THOROUGH if thorough or nested else USUAL
 
     @property
     def scorer(self) -> Scorer:
@@ -178,8 +186,9 @@ class Cascade:
             passed = np.flatnonzero(self.scorer.gate(shapes) > gates)
             found = self.candidates(tokens, take(spans, passed), shapes[passed])
             logits = self.scorer.match(found.features)
+            logits = np.where(whole_names(self.index, found).stated, np.maximum(logits, 0), logits)
             worthy = np.zeros(len(passed), bool)
-            worthy[found.span[(logits > LEAST_LOGIT) | (found.features[:, COLUMN["is_name"]] > 0)]] = True
+            worthy[found.span[(logits > self._limits.logit) | (found.features[:, COLUMN["is_name"]] > 0)]] = True
             kept = np.flatnonzero(worthy[found.span])
             blocks.append(found.chosen(kept))
             block_logits.append(logits[kept])
@@ -188,7 +197,7 @@ class Cascade:
     def second_pass(self, tokens: Tokens, found: Candidates, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that are a concept's best span at some place, and their features with those of their rivals."""
         masks = masks_of(self.index, tokens, found)
-        rows = np.flatnonzero(logits > LEAST_LOGIT)
+        rows = np.flatnonzero(logits > self._limits.logit)
         rows = rows[best_of_each(masks.chosen(rows), logits[rows])]
         rivals = overlap_features(masks.chosen(rows), logits[rows], tokens.sentence, tokens.note, self.ancestry)
         return rows, np.hstack([found.features[rows], rivals])
@@ -198,27 +207,19 @@ class Cascade:
     ) -> Scored:
         """Probabilities from the calibrated log odds of the second pass's `rows`, and the first pass's for the rest.
 
-        The rules for lists and for the longest name apply here.
+        The rules for lists and for whole names apply here.
         """
         finalists = found.chosen(rows)
-        masks, feature = masks_of(self.index, tokens, finalists), lambda name: finalists.features[:, COLUMN[name]] > 0
-        own = self.index.tables.name_kind[finalists.name] <= Kind.EXACT
-        in_order = feature("in_order")
-        for row in np.flatnonzero(in_order & feature("inner_comma")):  # "did not fast, hypoglycemia" is no name
-            in_order[row] = "," in self.index.names[finalists.name[row]]
-        alone = ~feature("left_touching") & feature("right_pause") & ~feature("inner_conjunction")
-        inverted = feature("exact") & ~feature("in_order") & alone
-        spelled = (in_order | inverted) & own & finalists.unbroken() & ~feature("headed")
-        final = coordinated(masks, sigmoid(final_logits), feature("in_order"), tokens.gap)
-        final, by = longest_names(masks, final, spelled, ~feature("repaired"), self.ancestry)
+        masks, names = masks_of(self.index, tokens, finalists), whole_names(self.index, finalists)
+        final = np.maximum(sigmoid(final_logits), _STATED * names.stated)
+        final = coordinated(masks, final, finalists.features[:, COLUMN["in_order"]] > 0, tokens.gap)
+        by = longest_names(masks, names.spelled, finalists.features[:, COLUMN["repaired"]] == 0)
+        final = inherited(final, by, masks.concept, self.ancestry)
         score, eligible, outranked_by = sigmoid(logits), np.zeros(len(logits), bool), np.full(len(logits), -1)
         score[rows], eligible[rows], outranked_by[rows] = final, True, np.append(rows, -1)[by]
         claimed = np.bincount(found.span, score * eligible)[found.span]
         score = np.where(eligible, score, np.minimum(score, np.minimum(claimed, np.maximum(1 - claimed, 0)) / 2))
-        return Scored(found, score, eligible, outranked_by, self._is_own_name(found))
-
-    def _is_own_name(self, found: Candidates) -> np.ndarray:
-        return (found.features[:, COLUMN["in_order"]] > 0) & (self.index.tables.name_kind[found.name] <= Kind.EXACT)
+        return Scored(found, score, eligible, outranked_by, own_names(self.index, found))
 
     def _shapes(self, tokens: Tokens, spans: Ragged) -> np.ndarray:
         tables = self.index.tables
@@ -254,5 +255,5 @@ class Cascade:
         found = self.given_candidates(tokens, take(marked, worded))
         score = sigmoid(self.scorer.given(found.features))
         score /= np.maximum(np.bincount(found.span, score), 1)[found.span]
-        scored = Scored(found, score, np.ones(len(score), bool), np.full(len(score), -1), self._is_own_name(found))
+        scored = Scored(found, score, np.ones(len(score), bool), np.full(len(score), -1), own_names(self.index, found))
         return scored, worded[np.unique(found.span)]

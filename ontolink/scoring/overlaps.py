@@ -71,27 +71,36 @@ def best_of_each(masks: SpanMasks, logits: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def longest_names(
-    masks: SpanMasks, scores: np.ndarray, spelled: np.ndarray, plainly: np.ndarray, tree: Ancestry
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scores, and for each candidate the one that outranks it, or -1. The longer name is what was said.
+def longest_names(masks: SpanMasks, spelled: np.ndarray, plainly: np.ndarray) -> np.ndarray:
+    """For each candidate, the one that outranks it, or -1. The longer name is what was said.
 
-    One that `spelled` a name outranks those among its own words. It is as likely as any of them that is above it,
-    since labelled notes often settle for "proteinuria" in "mild proteinuria". Where the two differ only in a side,
-    this takes a name that is spelled `plainly`, with no word repaired.
+    One that `spelled` a name outranks those among its own words. Where the two differ only in a side, this takes a
+    name that is spelled `plainly`, with no word repaired.
     """
-    first, mask, sides, concept = masks
-    unsided, raised, outranked_by = mask & ~sides, scores.copy(), np.full(len(scores), -1)
+    first, mask, sides, _ = masks
+    unsided, outranked_by = mask & ~sides, np.full(len(first), -1)
     for i in np.flatnonzero(spelled):
         for j in range(np.searchsorted(first, first[i]), len(first)):
             if first[j] - first[i] > REACH:
                 break
-            if overlap_of(first, mask, i, j) == _INSIDE and (plainly[i] or overlap_of(first, unsided, i, j) == _INSIDE):
-                if outranked_by[j] < 0 or bit_count(mask[i]) > bit_count(mask[outranked_by[j]]):
-                    outranked_by[j] = i
-                if kinship_of(tree.offsets, tree.ancestors, concept[i], concept[j]) == ABOVE:
-                    raised[i] = max(raised[i], scores[j])
-    return raised, outranked_by
+            inside = overlap_of(first, mask, i, j) == _INSIDE
+            longest = outranked_by[j] < 0 or bit_count(mask[i]) > bit_count(mask[outranked_by[j]])
+            if inside and longest and (plainly[i] or overlap_of(first, unsided, i, j) == _INSIDE):
+                outranked_by[j] = i
+    return outranked_by
+
+
+@njit(cache=True)
+def inherited(scores: np.ndarray, outranked_by: np.ndarray, concept: np.ndarray, tree: Ancestry) -> np.ndarray:
+    """The scores, where a name is as likely as any more general one that it outranks.
+
+    Labelled notes often settle for "proteinuria" in "mild proteinuria", and so teach doubt of the longer name.
+    """
+    raised = scores.copy()
+    for j, i in enumerate(outranked_by):
+        if i >= 0 and kinship_of(tree.offsets, tree.ancestors, concept[i], concept[j]) == ABOVE:
+            raised[i] = max(raised[i], scores[j])
+    return raised
 
 
 @njit(cache=True)

@@ -80,7 +80,7 @@ def train(
             tqdm(_held_out_folds(notes, base, Path(scratch)), "Training", FOLDS, False, disable=None, unit="fold")
         )
         samples = [
-            collect(Cascade(index, scorer=start), held, np.full(len(held), fold), count_absent)
+            collect(Cascade(index, thorough=True, scorer=start), held, np.full(len(held), fold), count_absent)
             for fold, (index, held) in enumerate(folds)
         ]
         scorer, without = fit_scorer(samples, start)

@@ -1,6 +1,7 @@
-"""A name that several concepts share."""
+"""Rules for spans that are a whole name of the ontology: a label or an exact synonym."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +10,43 @@ from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.records import Note, text_at
 from ontolink.scoring.candidates import Candidates
+from ontolink.scoring.features import COLUMN
 from ontolink.text.alignment import notes_of, spans_of
 from ontolink.text.tokens import Tokens
 
 _MOST = 0.95
+
+
+class WholeNames(NamedTuple):
+    """Which candidates are a whole name in one stretch of words.
+
+    Attributes:
+        spelled: In its order, or inverted and standing alone, as in "macrocephaly, progressive".
+        stated: Spelled with no word repaired, and long enough or free enough to be no accident.
+    """
+
+    spelled: np.ndarray
+    stated: np.ndarray
+
+
+def own_names(index: Index, found: Candidates) -> np.ndarray:
+    """Whether each candidate's words are, in their order, a label or an exact synonym."""
+    return (found.features[:, COLUMN["in_order"]] > 0) & (index.tables.name_kind[found.name] <= Kind.EXACT)
+
+
+def whole_names(index: Index, found: Candidates) -> WholeNames:
+    def has(feature: str) -> np.ndarray:
+        return found.features[:, COLUMN[feature]] > 0
+
+    whole = has("exact") & (index.tables.name_kind[found.name] <= Kind.EXACT) & found.unbroken() & ~has("headed")
+    in_order = whole & has("in_order")
+    for row in np.flatnonzero(in_order & has("inner_comma")):  # "did not fast, hypoglycemia" is no name
+        in_order[row] = "," in index.names[found.name[row]]
+    alone = ~has("left_touching") & has("right_pause")
+    inverted = whole & ~has("in_order") & alone & ~has("inner_conjunction")
+    size = np.diff(found.members.offsets)
+    stated = in_order & ~has("repaired") & ~has("inner_clause") & ((size > 2) | (alone & (size > 1)))
+    return WholeNames(in_order | inverted, stated)
 
 
 def settle_shared_names(
