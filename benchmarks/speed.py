@@ -1,9 +1,8 @@
 """Times ontolink through the command and through Python, beside dictionary matchers in the same run.
 
-    python benchmarks/speed.py ARTICLES.jsonl GOLD.jsonl... [--peer SCRIPT --peer-python PYTHON --obo HP.obo.gz]
+    python benchmarks/speed.py ARTICLES.jsonl NOTES.jsonl GOLD.jsonl [--peers]
 
-ARTICLES are long texts. Each GOLD has notes labelled with HPO, and the first should have short ones. The peer script is
-called as `SCRIPT NAME HP.obo.gz NOTES.jsonl OUT.jsonl`, and prints {"chars_per_cpu_second": N}.
+ARTICLES are long texts, and NOTES are clinical notes. GOLD has notes labelled with HPO, few enough for the reader.
 Every measurement starts a new process, so the linker's caches are cold. Rows marked "wall" need a quiet machine.
 Exits with 1 if a target is missed.
 """
@@ -21,7 +20,6 @@ from timing.bench import Bench, ontolink
 PARTS = {
     "build": targets.build,
     "rate": targets.rate,
-    "accuracy": targets.accuracy,
     "start": targets.start,
     "workers": targets.workers,
     "features": features.features,
@@ -30,27 +28,26 @@ PARTS = {
     "model": model.model,
     "large": large.large,
 }
-USUAL = ["build", "rate", "accuracy", "start", "workers", "features", "length"]
+USUAL = ["build", "rate", "start", "workers", "features", "length"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("articles", type=Path)
-    parser.add_argument("gold", type=Path, nargs="+")
+    parser.add_argument("notes", type=Path)
+    parser.add_argument("gold", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, help=f"the parts to run (default: {' '.join(USUAL)})")
     parser.add_argument("--index", type=Path, help="an HPO index to use, in place of building the default one")
     parser.add_argument("--rounds", type=int, default=3, help="a rate or a start-up is the best of this many")
-    parser.add_argument("--peer", type=Path, help="the script that runs the peers")
-    parser.add_argument("--peer-python", default=sys.executable, help="the Python that has the peers installed")
-    parser.add_argument("--obo", type=Path, help="HPO for the peers, gzipped")
+    parser.add_argument("--peers", action="store_true", help="also time the matchers of benchmarks/peers.py")
     parser.add_argument("--server", help="a vLLM server's base URL: adds the part `model`")
     parser.add_argument("--model-notes", type=int, default=200, help="notes, and questions, that go to the server")
     parser.add_argument("--large", type=Path, help="a large RF2 release, or an index of one: adds the part `large`")
     args = parser.parse_args()
     needs = {"model": args.server, "large": args.large}
     parts = args.only or USUAL + [part for part, given in needs.items() if given]
-    if bool(args.peer) != bool(args.obo) or not all(needs.get(part, True) for part in parts):
-        parser.error("--peer and --obo go together; the part `model` needs --server, and `large` needs --large")
+    if not all(needs.get(part, True) for part in parts):
+        parser.error("the part `model` needs --server, and `large` needs --large")
     print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args, Path(scratch))

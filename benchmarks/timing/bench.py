@@ -78,9 +78,8 @@ class Bench:
         return {**json.loads(cost.output), "megabytes": cost.megabytes}
 
     def peer(self, name: str, notes: Path) -> Cost:
-        """Its mentions are left in the scratch folder, under its name."""
-        args = self.args
-        return run(args.peer_python, args.peer, name, args.obo, notes, self.scratch / f"{name}.jsonl")
+        """Its output is its characters a CPU second."""
+        return run(sys.executable, Path(__file__).parent.with_name("peers.py"), name, notes)
 
     def corpus(self, name: str, texts: Iterable[str]) -> Path:
         path = self.scratch / f"{name}.jsonl"

@@ -8,7 +8,7 @@ _PHRASE = "big head"
 
 def features(bench: Bench) -> None:
     """CPU seconds. The command's include its start-up, which the small input shows."""
-    articles, gold = bench.args.articles, bench.args.gold[0]
+    articles, gold = bench.args.articles, bench.args.gold
     small = bench.corpus("small", [SENTENCE])
     print(f"  {'CPU seconds':<44}{'command, small':>16}{'command, large':>16}{'Python, large':>16}")
 
@@ -20,7 +20,6 @@ def features(bench: Bench) -> None:
         (["--fast", "--no-db"], None),
         (["--fast", "--nested"], {"fast": True, "nested": True}),
         (["--fast", "--spelling", "none"], {"fast": True, "spelling": "none"}),
-        (["--model", "none"], {}),
     ):
         python = None if settings is None else bench.python("link", articles, **settings)["cpu"]
         show(" ".join(["link", *options]), *(bench.link(notes, *options).cpu for notes in (small, articles)), python)

@@ -44,7 +44,7 @@ def _recall(bench: Bench, folder: Path) -> None:
     index, draw = Index(folder), random.Random(1)
     searcher, lexicon, vectors = Searcher(index, 0), Lexicon(index), mapped(folder / SPACES / "0" / VECTORS_FILE)
     names = [ENGLISH.content_words(name) for name in draw.sample(index.names, 2 * _QUERIES)]
-    marked = sorted({mention.text for note in read_gold([bench.args.gold[0]]) for mention in note.mentions})
+    marked = sorted({mention.text for note in read_gold([bench.args.gold]) for mention in note.mentions})
     kinds = {
         "names with every long word misspelt": [
             [misspell(word, draw) if len(word) > 5 else word for word in name] for name in names[:_QUERIES]

@@ -26,7 +26,7 @@ def model(bench: Bench) -> None:
     from ontolink.eval.passages import unlabelled
     from ontolink.formats import read_gold
 
-    count, labelled = bench.args.model_notes, read_gold([bench.args.gold[0]])
+    count, labelled = bench.args.model_notes, read_gold([bench.args.gold])
     with Linker(bench.args.index, bench.args.server) as linker:
         _, seconds = _timed(linker.describe)
         bench.row("weighing the model, once for each model and index", seconds, "s wall")

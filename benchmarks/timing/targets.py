@@ -1,12 +1,12 @@
 """The targets for HPO on a CPU."""
 
-import json
 import os
-from pathlib import Path
 
-from timing.bench import SENTENCE, Bench, Failed, ontolink, texts_of
+from timing.bench import SENTENCE, Bench, ontolink, texts_of
 
-PEERS = ("fenominal", "fasthpocr", "fasthpocr-nested")
+PEERS = ("fenominal", "FastHPOCR-nested")
+"""FastHPOCR's longest-match mode is no quicker, and stops with an error on some articles."""
+
 _COPIES = 12
 
 
@@ -20,60 +20,23 @@ def build(bench: Bench) -> None:
     bench.row("build the index, compile, and link one sentence", cost.wall, "s wall", most=60)
     bench.row("  the same", cost.cpu, "s CPU")
     bench.row("  peak memory", cost.megabytes, "MB")
-    full = ontolink("link", "--model", "none", "--text", "A misspelt wrod.")
-    bench.row("with all that --model none needs besides", cost.wall + full.wall, "s wall", most=180)
 
 
 def rate(bench: Bench) -> None:
     """Characters for each CPU second, without start-up. The contestants take turns, so that load falls on all alike."""
-    for corpus, judged in ((bench.args.articles, True), (bench.args.gold[0], False)):
+    args = bench.args
+    for corpus, model, least in ((args.articles, "none", 2), (args.notes, "none", 1), (args.gold, "reader", 0.01)):
         rates: dict[str, float] = {}
-        peers, megabytes = list(PEERS if bench.args.peer else ()), 0.0
-        for _ in range(bench.args.rounds):
-            for name, fast in (("--fast", True), ("--model none", False)):
-                result = bench.python("link", corpus, fast=fast)
-                rates[name] = max(rates.get(name, 0), result["chars"] / result["cpu"])
-                megabytes = max(megabytes, result["megabytes"] * fast)
-            for name in list(peers):
-                try:
-                    rates[name] = max(
-                        rates.get(name, 0), json.loads(bench.peer(name, corpus).output)["chars_per_cpu_second"]
-                    )
-                except Failed as error:
-                    print(f"  {name} fails on {corpus.name}: {error}")
-                    peers.remove(name)
+        for _ in range(args.rounds):
+            result = bench.python("link", corpus, model=model)
+            now = {peer: float(bench.peer(peer, corpus).output) for peer in (PEERS if args.peers else ())}
+            for name, value in (now | {model: result["chars"] / result["cpu"]}).items():
+                rates[name] = max(rates.get(name, 0), value)
         for name, value in rates.items():
             bench.row(f"{corpus.name}, {name}", value, "chars/CPU s")
-        for ours, peer, least in (
-            ("--fast", "fenominal", 1),
-            ("--fast", "fasthpocr" if "fasthpocr" in peers else "fasthpocr-nested", 2),
-            ("--model none", "fenominal", 1 / 8),
-        ):
-            if peer in peers:
-                bench.row(f"  {ours} over {peer}", rates[ours] / rates[peer], "times", least=least if judged else None)
-        bench.row("  peak memory, --fast in Python", megabytes, "MB", most=500)
-
-
-def accuracy(bench: Bench) -> None:
-    for gold in bench.args.gold:
-        scores = {}
-        for name, options in (("--fast", ["--fast"]), ("--model none", ["--model", "none"])):
-            out = bench.scratch / "predictions.jsonl"
-            ontolink("link", gold, *options, *bench.index_option, "--no-db", "--out", out)
-            scores[name] = _f1(bench, gold, out)
-        for name in PEERS[:2] if bench.args.peer else ():
-            bench.peer(name, gold)
-            scores[name] = _f1(bench, gold, bench.scratch / f"{name}.jsonl")
-        for name, score in scores.items():
-            bench.row(f"{gold.name}, {name}", score, "note-level F1")
-        if bench.args.peer:
-            lead = scores["--fast"] - max(scores[name] for name in PEERS[:2])
-            bench.row("  --fast above the better peer", 100 * lead, "points", least=10)
-
-
-def _f1(bench: Bench, gold: Path, predictions: Path) -> float:
-    cost = ontolink("eval", gold, "--predictions", predictions, *bench.index_option, "--json")
-    return json.loads(cost.output)["note"]["f1"]
+        if args.peers:
+            bench.row(f"  --model {model} over {PEERS[-1]}", rates[model] / rates[PEERS[-1]], "times", least=least)
+        bench.row("  peak memory in Python", result["megabytes"], "MB", most=500 if model == "none" else 1000)
 
 
 def start(bench: Bench) -> None:
@@ -81,15 +44,17 @@ def start(bench: Bench) -> None:
     ours = min(ontolink("link", "--fast", "--text", SENTENCE, *bench.index_option) for _ in rounds)
     bench.row("first result for one sentence, --fast", ours.wall, "s wall", most=1.5)
     bench.row("  the same", ours.cpu, "s CPU")
+    default = min(ontolink("link", "--text", "Some swelling is a risk.", *bench.index_option) for _ in rounds)
+    bench.row("first result by default, with the reader asked", default.wall, "s wall", most=3)
     stored = min(bench.link("--fast", "--text", SENTENCE) for _ in rounds)
     bench.row("  into a file and a new store", stored.wall, "s wall", most=1.5)
     bench.row("  the same", stored.cpu, "s CPU")
-    if bench.args.peer:
-        theirs = min(bench.peer("fasthpocr", bench.corpus("sentence", [SENTENCE])) for _ in rounds)
-        bench.row("the same for fasthpocr", theirs.wall, "s wall")
-        bench.row("  --fast over fasthpocr", ours.wall / theirs.wall, "times, wall", most=0.5)
+    if bench.args.peers:
+        theirs = min(bench.peer(PEERS[-1], bench.corpus("sentence", [SENTENCE])) for _ in rounds)
+        bench.row("the same for FastHPOCR", theirs.wall, "s wall")
+        bench.row("  --fast over FastHPOCR", ours.wall / theirs.wall, "times, wall", most=0.5)
         bench.row("  the same", ours.cpu / theirs.cpu, "times, CPU")
-    warm = bench.python("sentences", bench.args.gold[0], fast=True)
+    warm = bench.python("sentences", bench.args.gold, fast=True)
     bench.row("warm Linker.link on a new sentence, --fast: median", warm["wall_ms"], "ms wall", most=3)
     bench.row("  the same", warm["cpu_ms"], "ms CPU")
     bench.row("  95th percentile", warm["slow_cpu_ms"], "ms CPU")

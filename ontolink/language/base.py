@@ -55,16 +55,10 @@ class Language(ABC):
         return OtherLanguages(self.name, self.function_words)
 
     @cached_property
-    def negations(self) -> frozenset[str]:
-        return frozenset(self._grammar["negations"].split())
-
-    @cached_property
-    def sides(self) -> frozenset[str]:
-        return frozenset(self._grammar["sides"].split())
-
-    @cached_property
-    def studies(self) -> frozenset[str]:
-        return frozenset(self._grammar["studies"].split())
+    def word_sets(self) -> dict[str, frozenset[str]]:
+        """The "negations", "denials", "sides", "studies" and "steps" of words.toml."""
+        names = "negations", "denials", "sides", "studies", "steps"
+        return {name: frozenset(self._grammar[name].split()) for name in names}
 
     @cached_property
     def modifiers(self) -> frozenset[str]:

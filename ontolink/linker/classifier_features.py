@@ -76,7 +76,8 @@ def feature_keys(seen: Seen, tokens: Tokens, roots: np.ndarray) -> tuple[np.ndar
         phrase += skipped != 0 or inner & bits.COMMA > 0
         start, stop = max(sentence[last], first - _LEFT_REACH), last + 1
         while stop < min(len(roots), last + 1 + _RIGHT_REACH) and (
-            sentence[stop] == sentence[last] or tokens.heading[stop] == sentence[last]
+            sentence[stop] == sentence[last]
+            or (tokens.heading[stop] == sentence[last] and tokens.mark[last] & bits.HEADING)
         ):
             stop += 1
         before = (roots[first - 1] if first > start else 1) + (np.int64(gap[first] & _JOINTS) << 32)

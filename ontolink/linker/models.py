@@ -15,8 +15,6 @@ def reader_for(settings: Settings, index: Index) -> Reader | None:
     """The index's own reader or the one that ships, unless no model is wanted or a language model's pick is final."""
     if settings.fast or (settings.model or "").lower() == "none" or settings.ask == "all":
         return None
-    if not index.model_file(READER).exists():
-        return None
     return Reader(Weights.load(index.model_file(READER)), faiss.omp_get_max_threads())
 
 

@@ -13,6 +13,9 @@ _EVERY_TERM = 7.0
 """The odds of a name are multiplied by this. The scorer learned from labels that often pass over general terms such
 as "skeletal anomalies", while nested labelling takes every term. It is a judgement: no nested labels were fitted."""
 
+_INSIDE = 2.3
+"""The same for the odds that a name inside a mention is meant."""
+
 
 def nested_rows(batch: ScoredBatch, reported: np.ndarray, scorer: Scorer) -> np.ndarray:
     """Rows for the further unbroken stretches that spell a name, in its own words or substitutes for them.
@@ -28,7 +31,7 @@ def nested_rows(batch: ScoredBatch, reported: np.ndarray, scorer: Scorer) -> np.
     rows = np.flatnonzero(
         spelled & (batch.score > 0) & pairs.unbroken() & (batch.index.tables.name_kind[pairs.name] != Kind.DEFINITION)
     )
-    meant = sigmoid(scorer.given(pairs.features[rows]))
+    meant = sigmoid(scorer.given(pairs.features[rows]) + np.log(_INSIDE))
     alone = _EVERY_TERM * batch.score[rows] / (1 + (_EVERY_TERM - 1) * batch.score[rows])
 
     def place(row: int) -> tuple[int, int, int]:

@@ -9,14 +9,16 @@ from ontolink.arrays import take
 from ontolink.llm.base import Claim
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.text.alignment import extents_of
+from ontolink.text.tokens import HEADING
 
 BEFORE_CHARS, AFTER_CHARS, _MENTION_CHARS, _HEADING_CHARS = 150, 70, 160, 60
 _PART_OF_A_WORD = re.compile(r"\A\S+")
+_EARLIER_PARAGRAPHS = re.compile(r"\A.*\n\s*\n", re.DOTALL)
 _FLOOR = 1e-9
 
 
 def claims_for(batch: ScoredBatch, rows: np.ndarray) -> list[Claim]:
-    """A claim's text reaches back no further than its heading, and on no further than its sentence's end."""
+    """A claim's text reaches back no further than its heading or its paragraph, and on no further than its sentence's end."""
     tokens, members = batch.tokens, take(batch.candidates.members, rows)
     notes, starts, ends = extents_of(tokens, batch.masks.first[rows], members)
     last = members.items[members.offsets[1:] - 1]
@@ -25,7 +27,11 @@ def claims_for(batch: ScoredBatch, rows: np.ndarray) -> list[Claim]:
     # A heading's answer is a sentence of its own: "Seizures: none".
     answered = np.minimum(following, len(tokens.word) - 1)
     answered_by = np.searchsorted(tokens.sentence, tokens.sentence[answered], "right") - 1
-    stops = np.where(tokens.heading[answered] == tokens.sentence[last], tokens.end[answered_by] + 1, stops)
+    stops = np.where(
+        (tokens.heading[answered] == tokens.sentence[last]) & (tokens.mark[last] & HEADING > 0),
+        tokens.end[answered_by] + 1,
+        stops,
+    )
     columns = (notes, starts, ends, stops, batch.context.heading[rows], batch.masks.concept[rows])
     claims = []
     for note, start, end, stop, (opens, closes), concept in zip(*(c.tolist() for c in columns), strict=True):
@@ -33,6 +39,7 @@ def claims_for(batch: ScoredBatch, rows: np.ndarray) -> list[Claim]:
         heading, closes = (text[opens:closes][-_HEADING_CHARS:], closes) if closes <= start else ("", 0)
         before = text[max(start - BEFORE_CHARS, closes) : start]
         before = _PART_OF_A_WORD.sub("", before) if len(before) == BEFORE_CHARS else before
+        before = _EARLIER_PARAGRAPHS.sub("", before)
         mention, after = text[start:end][:_MENTION_CHARS], text[end : min(stop, end + AFTER_CHARS)]
         claims.append(Claim(heading, before.lstrip(": \t\r\n"), mention, after.rstrip(), batch.index.labels[concept]))
     return claims

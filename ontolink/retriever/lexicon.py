@@ -71,13 +71,14 @@ class Lexicon:
         new, table = slice(self._filled, len(self.words)), self._table
         words = self.words[new]
         language = self._index.language
+        negations = language.word_sets["negations"]
         stems = [language.stem(word) for word in words]
         known, english, idle = self._index.stems, self._index.english, language.modifiers
         table.vector[new] = word_vectors(self._index.ngram_table, words, stems)
         table.weight[new] = directions(table.vector[new])[1]
         table.stem[new] = [known.get(root, -1) for root in stems]
         table.flags[new] = [
-            MODIFIER * (w in idle) | NUMBER * w[0].isdigit() | NEGATION * (w in language.negations) for w in words
+            MODIFIER * (w in idle) | NUMBER * w[0].isdigit() | NEGATION * (w in negations) for w in words
         ]
         table.commonness[new] = [1 - log(english.get(word, _RAREST - 1) + 1, _RAREST) for word in words]
         table.key[new] = list(map(hash, words))

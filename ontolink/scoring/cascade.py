@@ -17,7 +17,7 @@ from ontolink.scoring.features import COLUMN
 from ontolink.scoring.features.match import match_features
 from ontolink.scoring.features.overlap import overlap_features
 from ontolink.scoring.features.span import span_features
-from ontolink.scoring.names import own_names, settle_shared_names, whole_names
+from ontolink.scoring.names import false_denials, own_names, settle_shared_names, whole_names
 from ontolink.scoring.overlaps import Ancestry, best_of_each, coordinated, inherited, longest_names
 from ontolink.scoring.scorer import Scorer
 from ontolink.scoring.spans import cooccurrence_of, promising, propose
@@ -211,7 +211,7 @@ class Cascade:
         """
         finalists = found.chosen(rows)
         masks, names = masks_of(self.index, tokens, finalists), whole_names(self.index, finalists)
-        final = np.maximum(sigmoid(final_logits), _STATED * names.stated)
+        final = np.maximum(sigmoid(final_logits), _STATED * names.stated) * ~false_denials(tokens, finalists)
         final = coordinated(masks, final, finalists.features[:, COLUMN["in_order"]] > 0, tokens.gap)
         by = longest_names(masks, names.spelled, finalists.features[:, COLUMN["repaired"]] == 0)
         final = inherited(final, by, masks.concept, self.ancestry)

@@ -12,7 +12,7 @@ from ontolink.records import Note, text_at
 from ontolink.scoring.candidates import Candidates
 from ontolink.scoring.features import COLUMN
 from ontolink.text.alignment import notes_of, spans_of
-from ontolink.text.tokens import Tokens
+from ontolink.text.tokens import DENIAL, Tokens
 
 _MOST = 0.95
 
@@ -22,7 +22,8 @@ class WholeNames(NamedTuple):
 
     Attributes:
         spelled: In its order, or inverted and standing alone, as in "macrocephaly, progressive".
-        stated: Spelled with no word repaired, and long enough or free enough to be no accident.
+        stated: Spelled with no word repaired, and long enough or free enough to be no accident. Or else completed by
+            the organ in a report's title.
     """
 
     spelled: np.ndarray
@@ -46,7 +47,15 @@ def whole_names(index: Index, found: Candidates) -> WholeNames:
     inverted = whole & ~has("in_order") & alone & ~has("inner_conjunction")
     size = np.diff(found.members.offsets)
     stated = in_order & ~has("repaired") & ~has("inner_clause") & ((size > 2) | (alone & (size > 1)))
-    return WholeNames(in_order | inverted, stated)
+    return WholeNames(in_order | inverted, stated | (has("exact") & has("from_topic") & has("from_title")))
+
+
+def false_denials(tokens: Tokens, found: Candidates) -> np.ndarray:
+    """Which candidates take a denial from another word, as "no appetite" would in "no change in appetite"."""
+    offsets, items = found.members
+    joints = [COLUMN[f"{where}_{joint}"] for where in ("inner", "across") for joint in ("preposition", "with")]
+    is_name = (found.features[:, COLUMN["in_order"]] > 0) & found.unbroken()
+    return (tokens.mark[items[offsets[:-1]]] & DENIAL > 0) & found.features[:, joints].any(axis=1) & ~is_name
 
 
 def settle_shared_names(

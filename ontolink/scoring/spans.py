@@ -54,7 +54,7 @@ def propose(
             n = _add(offsets, items, n, i, j, j, j)
             if heading >= 0 and j - i <= _PIECE + 1:
                 for h in range(heading, sentence):
-                    if not tokens.mark[h] & bits.HEADING:
+                    if tokens.sentence[h] != heading:
                         break
                     if n < full - LONGEST and (j - i <= 2 or _is_linked(bloom, stems, h, i, j)):
                         n = _add(offsets, items, n, h, h + 1, i, j)

@@ -40,6 +40,8 @@ SIDE = 128  # it only says on which side a finding is
 TITLE_LINE = 256  # it stands in a short line of its own, which may be a title
 STUDY = 512  # it names an examination
 TOPIC = 1024  # it stands beside one, as "renal" does in "renal ultrasound"
+DENIAL = 2048  # "no"
+STEP = 4096  # as a heading, it names a step of an examination, and leaves the heading above it in force
 
 CHOICES = 4
 """A misspelt word is one of this many readings."""
@@ -144,26 +146,35 @@ def lay_out(
 
 @njit(cache=True)
 def _mark_sentences(tokens: Tokens) -> None:
-    """Find headings and how far they reach. A heading is a sentence of its own."""
+    """Find headings and how far they reach. A heading is a sentence of its own.
+
+    One with words after it on its line reaches to that line's end. One on a line of its own opens a block, which
+    lasts to the end of the paragraph below it.
+    """
     gap, mark = tokens.gap, tokens.mark
-    first, heading, line = 0, -1, 0
+    first, heading, block, line = 0, -1, -1, 0
     for i in range(len(gap)):
-        new_line = gap[i] & LINE and gap[i] & STOP
-        if new_line and not gap[i] & (NOTE | POINT | COLON) and 0 < i - line <= _LONGEST_HEADING:
+        new_line, short = gap[i] & LINE and gap[i] & STOP, not gap[i] & NOTE and 0 < i - line <= _LONGEST_HEADING
+        if gap[i] & (NOTE | BLANK_LINE) or i - block > _HEADING_REACH:
+            block = -1
+        if new_line and short and not gap[i] & (POINT | COLON):
             set_apart = mark[line] & TITLE and gap[line] & (NOTE | BLANK_LINE)
-            mark[line:i] |= TITLE_LINE if set_apart or mark[line] & CAPITALS else 0
+            if (set_apart or mark[line] & CAPITALS) and tokens.sentence[i - 1] == line:
+                mark[line:i] |= TITLE_LINE
+                block = line
         if gap[i] & (NOTE | BLANK_LINE) or new_line or i - heading > _HEADING_REACH:
-            heading = -1
-        if gap[i] & NOTE or (gap[i] & (STOP | LINE) and not gap[i] & COLON):
-            line = i
-        if gap[i] & COLON and not gap[i] & NOTE and 0 < i - line <= _LONGEST_HEADING and not mark[i - 1] & DIGITS:
-            heading, first = line, i
+            heading = block
+        if gap[i] & COLON and short and not mark[i - 1] & DIGITS:
+            heading = block if block >= 0 and i - line == 1 and mark[line] & STEP else line
+            first, block = i, heading if new_line else block
             mark[line:i] |= HEADING
             tokens.heading[line:i] = -1
             tokens.sentence[line:i] = line
             line = i if new_line else -_LONGEST_HEADING - 1
         elif gap[i] & STOP:
             first = i
+        if gap[i] & NOTE or (gap[i] & (STOP | LINE) and not gap[i] & COLON):
+            line = i
         tokens.sentence[i], tokens.heading[i] = first, heading
 
 

@@ -25,6 +25,7 @@ _ROLES = {
     "copula": bits.COPULA,
     "clause": bits.CLAUSE,
 }
+_MARKS = {"sides": bits.SIDE, "studies": bits.STUDY, "denials": bits.DENIAL, "steps": bits.STEP}
 _SEPARATORS = [
     (re.compile(pattern), bit)
     for pattern, bit in (
@@ -56,6 +57,7 @@ class Vocabulary(dict[str, int]):
         self.lexicon = Lexicon(index)
         self.keys_in_order: list[str] = []
         self._index, self._function_words = index, index.language.function_words
+        self._marks = {word: bit for name, bit in _MARKS.items() for word in index.language.word_sets[name]}
         self._speller = Speller(index.folder / SPELLING, spelling, language=index.language)
         self._columns = {name: Column(np.float32 if name == "odds" else np.int32) for name in FormTable._fields}
         self._columns["offsets"].extend([0])
@@ -113,7 +115,7 @@ class Vocabulary(dict[str, int]):
         repairs: Mapping[str, tuple[Repair, ...]],
     ) -> None:
         trailing_gap, offsets, rows, gaps, marks, choices, odds = added
-        readings, chances, language = _NO_CHOICES, _SURE, self._index.language
+        readings, chances = _NO_CHOICES, _SURE
         if len(words) > 1:
             words = [part for word in words for part in _repaired(word, repairs)]
         elif words and words[0] in repairs:
@@ -123,7 +125,7 @@ class Vocabulary(dict[str, int]):
             if word in self._function_words:
                 gap |= _ROLES[self._function_words[word]]
             else:
-                marks.append(mark | bits.SIDE * (word in language.sides) | bits.STUDY * (word in language.studies))
+                marks.append(mark | self._marks.get(word, 0))
                 rows.append(self.lexicon.row(word))
                 gaps.append(gap)
                 gap, mark = 0, mark | bits.CONTINUED

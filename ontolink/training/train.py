@@ -102,7 +102,7 @@ def train(
         classifier = fit_classifier([examples_of(own, count_absent)], classifier)
         classifier.save(folder / CLASSIFIER)
         scorer.save(folder / SCORER)
-        if tune_reader and base.model_file(READER).exists():
+        if tune_reader:
             weights = Weights.load(base.model_file(READER))
             tuned_onward(weights, reader_examples(own, classifier(own), count_absent)).save(folder / READER)
         if tune_model:

@@ -72,7 +72,7 @@ def generated_notes(index: Index, count: int, seed: int = 0) -> list[Note]:
             len(words) <= 6
             and "".join(words).replace("-", "").isalnum()
             and not name.isupper()
-            and ENGLISH.sides.isdisjoint(words)
+            and ENGLISH.word_sets["sides"].isdisjoint(words)
         )
         if (
             kind in (Kind.LABEL, Kind.EXACT, Kind.WRITTEN)

@@ -48,6 +48,7 @@ def shippable(notes: Sequence[Note], index: Index) -> LabelStatistics:
         if owners[key]:
             return concept_id in owners[key]
         plain = len(key) <= _MOST_WORDS and not re.search(r"\b\d|[<>:;()]", phrase) and len(phrase) > 2
+        plain = plain and not (len(phrase) <= 3 and phrase.lower() in index.english and not phrase.isupper())  # "sob"
         return plain and meant[concept_id, key] >= _LEAST_SHARE * seen[key]
 
     phrases: dict[str, Counter[str]] = defaultdict(Counter)

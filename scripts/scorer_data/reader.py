@@ -1,6 +1,8 @@
 """Make the reader that ships, from a pretrained MiniLM and the labelled notes whose licences allow it."""
 
+import random
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from safetensors.numpy import load_file
 
 from ontolink.indexer.index import CLASSIFIER
 from ontolink.linker.classifier import Classifier
+from ontolink.llm.base import Claim
 from ontolink.reader.model import Reader
 from ontolink.reader.network import from_bert
 from ontolink.reader.weights import Weights, quantized
@@ -38,14 +41,24 @@ def is_aside(kind: str, text: str) -> bool:
 
 
 def examples(shop: Workshop, weights: dict[str, float], aside: bool) -> list[Example]:
-    found = []
+    found, draw = [], random.Random(0)
+    plain = [note.text for note in shop.notes("passages") if not note.mentions]
     for fold in range(FOLDS):
         classifier = Classifier.load(shop.work / f"{fold}-{CLASSIFIER}")
         for kind, weight in weights.items():
             batch = shop.held_out(kind, fold, lambda note, kind=kind: is_aside(kind, note.text) == aside)
             own = reader_examples(batch, classifier(batch), CORPORA[kind].absent)
+            if kind == "passages":
+                own += [example._replace(claim=_led_into(example.claim, plain, draw)) for example in own]
             found += [example._replace(weight=weight * example.weight) for example in own]
     return found
+
+
+def _led_into(claim: Claim, plain: list[str], draw: random.Random) -> Claim:
+    """A passage stands alone, but in a note something unrelated comes before it."""
+    if claim.heading or len(claim.before) > 90:
+        return claim
+    return replace(claim, before=draw.choice((" ", " ", "\n")).join([*draw.sample(plain, 2), claim.before]))
 
 
 def tune(shop: Workshop, base: str = BASE) -> Weights:

@@ -28,9 +28,9 @@ def notes(toy_ontology):
 def train(run, toy_index, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def command(notes, *args, index=toy_index, out="trained"):
+    def command(notes, *args, index=toy_index, out="trained", reader=False):
         Path("gold.jsonl").write_text("".join(json.dumps(note_to_json(note, True)) + "\n" for note in notes))
-        return run("train", "gold.jsonl", "--index", index, "--out", out, *args)
+        return run("train", "gold.jsonl", "--index", index, "--out", out, *args, *["--keep-reader"] * (not reader))
 
     return command
 
@@ -50,6 +50,28 @@ def test_local_wording_is_learned_and_reported(train, notes, toy_linker, toy_ind
     assert sorted(path.name for path in tmp_path.iterdir()) == ["gold.jsonl", "trained"]
 
 
+def test_removals_and_corrected_statuses_are_learned(train, notes, toy_linker, toy_ontology):
+    text = "Known to the ataxia folk upstairs. Scoliosis is on our radar. Has a fever."
+    assert [(m.label, m.status) for m in toy_linker.link(text)][:2] == [("Ataxia", "present"), ("Scoliosis", "present")]
+    _, scoliosis, fever = toy_linker.link(text)
+    assert (
+        train([*notes, Note("corrected", text, (replace(scoliosis, status="hypothetical"), fever))], reader=True)[0]
+        == 0
+    )
+    assert "reader.safetensors" in Index("trained").manifest["files"]
+    for model in ("none", "reader"):
+        linker = Linker("trained", model)
+        assert [(m.label, m.status) for m in linker.link(text)] == [("Scoliosis", "hypothetical"), ("Fever", "present")]
+        assert [m.status for m in linker.link("She has ataxia and scoliosis.")] == ["present", "present"]
+
+
+def test_a_learned_word_is_not_taken_in_another_sense(train, notes, toy_ontology):
+    assert train([*notes, marked_note("fits", "He has had two [fits|Seizure] this month.", toy_ontology)])[0] == 0
+    linker = Linker("trained", "none")
+    assert labels(linker.link("She has fits.")) == ["Seizure"]
+    assert linker.link("She is fit and well.") == []
+
+
 def test_the_figures_are_held_out(train, toy_ontology):
     words = ["blorp", "quixel", "zandry", "mufwig", "kreeb", "yolvat", "dwindix", "jubjub"]
     notes = [marked_note(word, f"Has [{word}|Ataxia].", toy_ontology) for word in words]
@@ -58,8 +80,8 @@ def test_the_figures_are_held_out(train, toy_ontology):
 
 
 def test_only_the_labelled_phrases_are_kept(train, notes):
-    train([replace(note, text=f"{note.text} Lives with Quentin.") for note in notes])
-    assert not any(b"uentin" in path.read_bytes() for path in Path("trained").rglob("*") if path.is_file())
+    train([replace(note, text=f"{note.text} Lives with Quenthor.") for note in notes])
+    assert not any(b"uenthor" in path.read_bytes() for path in Path("trained").rglob("*") if path.is_file())
 
 
 def test_training_again_in_place_keeps_the_earlier_lessons(train, notes, toy_ontology):

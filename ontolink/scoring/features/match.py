@@ -231,7 +231,7 @@ def match_features(
 def _in_context(stem: int, first: int, last: int, tokens: Tokens, stem_of: np.ndarray, bloom: np.ndarray) -> bool:
     """Whether a stem, or a substitute for it, stands near a span in its sentence, or in its heading."""
     found, heading = False, tokens.heading[last]
-    while heading >= 0 and tokens.mark[heading] & bits.HEADING and heading < last:
+    while 0 <= heading < last and tokens.sentence[heading] == tokens.heading[last]:
         other = np.int64(stem_of[tokens.word[heading]])
         found, heading = found or other == stem or contains(bloom, fact.SUBSTITUTE, stem, other), heading + 1
     for at in range(max(tokens.sentence[last], first - _CONTEXT_REACH), min(last + _CONTEXT_REACH, len(tokens.word))):

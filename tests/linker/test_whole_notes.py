@@ -1,0 +1,78 @@
+"""Reading sentences as they stand in letters: alone, and among unrelated text."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from ontolink import Linker, Mention, Note
+
+pytestmark = pytest.mark.slow
+LINES = Path(__file__).with_name("reading_sentences.jsonl").read_text("utf-8").splitlines()
+FILLER = "The clinic ran on time today, and we went through the paperwork together.\n\n" * 30
+
+
+@pytest.fixture(scope="module", params=["none", "reader"])
+def linker(request, hpo_index):
+    return Linker(model=request.param)
+
+
+def found(linker, text):
+    return {(m.status if m.subject == "patient" else m.subject, m.concept_id) for m in linker.link(text)}
+
+
+@pytest.mark.parametrize("case", map(json.loads, LINES), ids=lambda case: case["id"])
+def test_a_hard_sentence(linker, case):
+    expect = dict(case["expect"])
+    tolerated = expect.pop("tolerated", {})
+    wanted = {(group, concept_id) for group, concepts in expect.items() for concept_id in concepts}
+    for text in (case["text"], f"{FILLER}{case['text']}\n\n{FILLER}"):
+        given = found(linker, text)
+        assert wanted <= given
+        assert {concept_id for group, concept_id in given - wanted if group == "present"} <= set(tolerated)
+
+
+def test_a_score_does_not_depend_on_the_length_of_the_note(hpo_index):
+    linker, sentence = Linker(model="none"), "He has diabetes and a sore knee."
+    alone, within = (
+        [(m.label, m.score) for m in linker.link(text)] for text in (sentence, f"{FILLER}{sentence}\n\n{FILLER}")
+    )
+    assert alone == within
+    assert [label for label, _ in alone] == ["Diabetes mellitus", "Knee pain"]
+
+
+def test_a_label_plainly_stated_gives_its_concept_and_no_other(hpo_index):
+    linker = Linker(model="none")
+    labels = random.Random(0).sample(linker.index.labels, 600)
+    results = linker.link_many(f"Thank you for seeing her. She has {label}. We will write again." for label in labels)
+    right = sum([m.label for m in mentions] == [label] for label, mentions in zip(labels, results, strict=True))
+    assert right >= 0.98 * len(labels)
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("LEFT ANKLE\nThere is swelling.", "Ankle swelling"),
+        ("Left wrist:\n- Inspection: swelling", "Wrist swelling"),
+        ("Liver biopsy showed fibrosis.", "Hepatic fibrosis"),
+        ("RENAL ULTRASOUND\n\nFindings: There is cortical atrophy.", "Renal cortical atrophy"),
+        ("Platelets 112 (150-400)", "Thrombocytopenia"),
+    ],
+)
+def test_a_finding_that_no_one_phrase_names(linker, text, label):
+    assert [mention.label for mention in linker.link(text)] == [label]
+
+
+@pytest.mark.parametrize("text", ["She is apyrexial.", "He has hypophosphatasia.", "She is fit and well."])
+def test_a_word_is_not_read_as_its_opposite_or_its_homonym(linker, text):
+    present = {m.label for m in linker.link(text) if m.status == "present"}
+    assert present.isdisjoint({"Fever", "Elevated circulating alkaline phosphatase concentration", "Seizure"})
+
+
+def test_a_given_span_that_holds_its_denial(linker):
+    note = Note(
+        "", "She has no seizures. Has no speech.", tuple(Mention(None, spans=(s,)) for s in ((8, 19), (25, 34)))
+    )
+    (mentions,) = linker.link_batch([note], given_spans=True)
+    assert [(m.label, m.status) for m in mentions] == [("Seizure", "absent"), ("Absent speech", "present")]
