@@ -18,7 +18,7 @@ _FLOOR = 1e-9
 
 
 def claims_for(batch: ScoredBatch, rows: np.ndarray) -> list[Claim]:
-    """A claim's text reaches back no further than its heading or its paragraph, and on no further than its sentence's end."""
+    """A claim's text reaches back to its heading or its paragraph's start at most, and on to its sentence's end."""
     tokens, members = batch.tokens, take(batch.candidates.members, rows)
     notes, starts, ends = extents_of(tokens, batch.masks.first[rows], members)
     last = members.items[members.offsets[1:] - 1]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ontolink.arrays import softmax
+from ontolink.llm.base import READINGS
 from ontolink.reader.model import Reader
 from ontolink.rerank.claims import claims_for, readings_of, risk, with_readings
 from ontolink.scoring.batch import ScoredBatch
@@ -25,9 +26,7 @@ class Reading:
     def __call__(self, batches: Iterator[ScoredBatch]) -> Iterator[ScoredBatch]:
         for batch in batches:
             rows = risky_rows(batch)
-            said = np.array(self.reader.judge(claims_for(batch, rows))).reshape(
-                len(rows), self.reader.weights.joining.shape[1]
-            )
+            said = np.array(self.reader.judge(claims_for(batch, rows))).reshape(len(rows), len(READINGS))
             read = with_readings(
                 batch, rows, softmax(joined(self.reader.weights.joining, said, readings_of(batch, rows)))
             )
