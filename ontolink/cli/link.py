@@ -60,10 +60,10 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    import ontolink.store
     from ontolink.formats import check_output
     from ontolink.linker.corpus.output import protect_inputs
     from ontolink.linker.corpus.run import link_corpus
-    from ontolink.store import Store
 
     settings, inputs = settings_from(args), _inputs(args)
     out = None if args.out == _STDIN else args.out
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     check_output(out, args.format, args.keep_text)
     protect_inputs(inputs, out, db)
     notes = _notes(args, inputs, skip=[path for path in (out, db, db and Path(f"{db}.wal")) if path])
-    store = Store(db) if db else None
+    store = ontolink.store.Store(db) if db else None
     show_bar = bool(inputs) and sys.stderr.isatty() and not (out is None and sys.stdout.isatty())
     with _progress(show_bar, inputs) as (advance, tell):
         summary = link_corpus(

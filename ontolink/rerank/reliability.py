@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from ontolink import __version__
 from ontolink.files import cache_dir
@@ -100,6 +99,8 @@ def measure(model: Model, cascade: Cascade, k: int) -> Reliability:
 
 def _rounds(questions: Sequence[Item], about: str) -> Iterator[Sequence[Item]]:
     """A few at a time, with a count that is shown once the quiz has taken a while."""
+    from tqdm import tqdm
+
     title = f"Testing the model, once for this index ({about})"
     layout = "{desc}: {n} of at most {total} questions [{elapsed}]"
     with tqdm(desc=title, total=len(questions), bar_format=layout, leave=False, delay=2, disable=None) as bar:

@@ -17,7 +17,20 @@ A long run is written in steps: `start_run`, `add_batches`, then `finish_run` or
 between calls, so there is nothing to close and other processes can use the file meanwhile.
 """
 
+from typing import TYPE_CHECKING
+
 from ontolink.store.rows import FreeAnswer, PackedBatch, Run, StoredNote, pack, text_hash
-from ontolink.store.store import Store
+
+if TYPE_CHECKING:
+    from ontolink.store.store import Store
 
 __all__ = ["FreeAnswer", "PackedBatch", "Run", "Store", "StoredNote", "pack", "text_hash"]
+
+
+def __getattr__(name: str) -> object:
+    """Import DuckDB only for a run that keeps a store."""
+    if name == "Store":
+        from ontolink.store.store import Store
+
+        return Store
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

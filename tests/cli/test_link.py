@@ -159,6 +159,14 @@ def test_two_commands_at_once_both_succeed_with_light_imports(link, toy_index):
     assert [(run.status, run.notes) for run in Store("ontolink.duckdb").runs()] == [("complete", 1)] * 2
 
 
+def test_a_single_note_loads_neither_the_store_nor_the_workers(toy_index):
+    code = """if True:
+        import sys
+        from ontolink.cli import main
+        sys.exit(main() or " ".join({"duckdb", "tqdm", "concurrent.futures.process"} & set(sys.modules)) or 0)"""
+    subprocess.run([sys.executable, "-c", code, "link", "--text", "fits", "--fast", "--index", toy_index], check=True)
+
+
 @posix_only
 def test_a_closed_pipe_ends_the_command_quietly(link, toy_index):
     command = [sys.executable, "-m", "ontolink", "link", "notes.jsonl", "--fast", "--index", toy_index]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from ontolink.linker.corpus import machine
 from ontolink.linker.corpus.batches import Work
 from ontolink.linker.corpus.worker import NO_GPU, Done, Profile, Task, Worker, set_threads
-from ontolink.store.answers import AnswerCache
 
 if TYPE_CHECKING:
     from ontolink.linker.corpus.process_engine import Child
+    from ontolink.store.answers import AnswerCache
 
 CHARS_PER_PROCESS = 5_000_000
 READER_CHARS_PER_THREAD = 150_000
@@ -32,7 +32,7 @@ class Growing:
         expected_chars: What is known beforehand of the corpus's size. What has been read so far counts too.
     """
 
-    def __init__(self, task: Task, answers: AnswerCache | None, expected_chars: int) -> None:
+    def __init__(self, task: Task, answers: "AnswerCache | None", expected_chars: int) -> None:
         self._task, self._answers, self._expected_chars = task, answers, expected_chars
         self._children: list[Child] = []
         self._cores = machine.cores()

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ontolink.errors import OntolinkError, StoreError
 from ontolink.linker.corpus.batches import Work
 from ontolink.records import Note
-from ontolink.store import PackedBatch, Store
-from ontolink.store.rows import Batch
+from ontolink.store.rows import Batch, PackedBatch
+
+if TYPE_CHECKING:
+    from ontolink.store import Store
 
 SAVE_SECONDS = 5.0
 SAVE_CHARS = 8_000_000
@@ -20,7 +22,9 @@ SAVE_CHARS = 8_000_000
 class Journal:
     """Takes up the unfinished run of a job, or starts one. Batches are saved every few seconds, many at a time."""
 
-    def __init__(self, store: Store, job: str, description: Mapping[str, Any], keep_text: bool, started: float) -> None:
+    def __init__(
+        self, store: "Store", job: str, description: Mapping[str, Any], keep_text: bool, started: float
+    ) -> None:
         self.run_id = store.start_run("link", description, keep_text=keep_text, job=job)
         self.store = store
         self._notes = store.stored_notes(self.run_id)

@@ -15,7 +15,6 @@ from ontolink.formats.source import STDIN
 from ontolink.formats.target import is_stream, text_file
 from ontolink.formats.writing import write_run
 from ontolink.linker.corpus.worker import Task
-from ontolink.store import Store
 
 
 def write_batches(
@@ -92,5 +91,7 @@ def _lies_in(out: Path, folder: Path) -> bool:
 
 
 def _was_written(out: Path, db: Path | None) -> bool:
+    from ontolink.store import Store
+
     runs = Store(db, create=False).runs(kind="link") if db and db.exists() else []
     return any(run.status == "complete" and run.description.get("output") == str(out.resolve()) for run in runs)

@@ -20,11 +20,11 @@ from ontolink.linker.corpus.output import discard_parts, write_batches
 from ontolink.linker.corpus.worker import Engine, Profile, Task, Worker, check_same_linker, screened
 from ontolink.linker.settings import Settings
 from ontolink.records import Note
-from ontolink.store import Store
 from ontolink.store.rows import Batch
 
 if TYPE_CHECKING:
     from ontolink.linker.corpus.ray_engine import Cluster
+    from ontolink.store import Store
 
 Workers = int | Literal["auto"] | None
 
@@ -49,7 +49,7 @@ def link_corpus(
     out: Path | None,
     settings: Settings,
     *,
-    store: Store | None = None,
+    store: "Store | None" = None,
     sources: Sequence[str] = (),
     format: str | None = None,
     given_spans: bool = False,
@@ -105,7 +105,7 @@ def link_corpus(
     return summary
 
 
-def _engine(task: Task, store: Store | None, workers: Workers, ray: str | None, sources: Sequence[str]) -> Engine:
+def _engine(task: Task, store: "Store | None", workers: Workers, ray: str | None, sources: Sequence[str]) -> Engine:
     answers = store.answers if store else None
     if ray:
         from ontolink.linker.corpus.ray_engine import Cluster
