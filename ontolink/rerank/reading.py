@@ -38,9 +38,11 @@ class Reading:
 
 
 def risky_rows(batch: ScoredBatch) -> np.ndarray:
-    """The reader is not asked about measured values, since it cannot compare numbers."""
+    """The reader is not asked about measured values or misspelt words: it can neither compare numbers nor repair."""
+    offsets, items = batch.candidates.members
+    repaired = np.diff(np.append(0, np.cumsum(batch.tokens.trust[items] < 1))[offsets]) > 0
     outranked = np.append(batch.score >= 1 - LEAST_SCORE, False)[batch.outranked_by]
-    askable = batch.eligible & (batch.statement < 0) & ~outranked & (batch.score >= LEAST_SCORE)
+    askable = batch.eligible & (batch.statement < 0) & ~repaired & ~outranked & (batch.score >= LEAST_SCORE)
     return np.flatnonzero(askable & (risk(batch) >= LEAST_RISK))
 
 
