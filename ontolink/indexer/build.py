@@ -19,7 +19,7 @@ from ontolink.indexer.inherit import KeptEncoder, copy_training
 from ontolink.indexer.names import Kind, Name, Words, by_concept, collect_names, substitutions
 from ontolink.indexer.ngrams import directions, numbered, sum_rows, word_vectors
 from ontolink.indexer.ontology import Ontology
-from ontolink.indexer.profile import shipped_lessons
+from ontolink.indexer.profile import default_threshold, shipped_lessons
 from ontolink.indexer.publish import staged, write_manifest
 from ontolink.indexer.selection import Selection
 from ontolink.indexer.spelling.tables import SpellingTables
@@ -30,8 +30,8 @@ from ontolink.language.words import is_abbreviation
 
 HELD_OUT = 400
 COMMON_ENGLISH = 20_000
-THRESHOLD = 0.55
-"""The least score that is reported, until training finds a better one."""
+THRESHOLD = 0.4
+"""The least score that is reported, unless the ontology's profile or training gives a better one."""
 
 
 def build_index(
@@ -139,7 +139,7 @@ def write_index(
         "names": len(names),
         "spaces": [space._asdict() for space in spaces],
         "seed": seed,
-        "threshold": THRESHOLD,
+        "threshold": default_threshold(ontology) or THRESHOLD,
         **(copy_training(base, folder) if base else {}),
     }
     write_manifest(folder, manifest)

@@ -20,6 +20,10 @@ def default_roots(ontology: Ontology) -> list[str]:
     return [root for root in _profile(ontology).get("roots", ()) if ontology.is_live(root)]
 
 
+def default_threshold(ontology: Ontology) -> float | None:
+    return _profile(ontology).get("threshold")
+
+
 def written_phrases(ontology: Ontology) -> list[tuple[str, str]]:
     """Pairs of a live concept and a phrase for it that ships with the package."""
     pairs, sets = [], _profile(ontology).get("words", {})

@@ -186,7 +186,7 @@ class Cascade:
             passed = np.flatnonzero(self.scorer.gate(shapes) > gates)
             found = self.candidates(tokens, take(spans, passed), shapes[passed])
             logits = self.scorer.match(found.features)
-            logits = np.where(whole_names(self.index, found).stated, np.maximum(logits, 0), logits)
+            logits = np.where(whole_names(self.index, tokens, found).stated, np.maximum(logits, 0), logits)
             worthy = np.zeros(len(passed), bool)
             worthy[found.span[(logits > self._limits.logit) | (found.features[:, COLUMN["is_name"]] > 0)]] = True
             kept = np.flatnonzero(worthy[found.span])
@@ -210,10 +210,12 @@ class Cascade:
         The rules for lists and for whole names apply here.
         """
         finalists = found.chosen(rows)
-        masks, names = masks_of(self.index, tokens, finalists), whole_names(self.index, finalists)
+        masks, names = masks_of(self.index, tokens, finalists), whole_names(self.index, tokens, finalists)
         final = np.maximum(sigmoid(final_logits), _STATED * names.stated) * ~false_denials(tokens, finalists)
         final = coordinated(masks, final, finalists.features[:, COLUMN["in_order"]] > 0, tokens.gap)
-        by = longest_names(masks, names.spelled, finalists.features[:, COLUMN["repaired"]] == 0)
+        by = longest_names(
+            masks, names.spelled, finalists.features[:, COLUMN["repaired"]] == 0, names.completed, self.ancestry
+        )
         final = inherited(final, by, masks.concept, self.ancestry)
         score, eligible, outranked_by = sigmoid(logits), np.zeros(len(logits), bool), np.full(len(logits), -1)
         score[rows], eligible[rows], outranked_by[rows] = final, True, np.append(rows, -1)[by]

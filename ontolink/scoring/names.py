@@ -12,22 +12,24 @@ from ontolink.records import Note, text_at
 from ontolink.scoring.candidates import Candidates
 from ontolink.scoring.features import COLUMN
 from ontolink.text.alignment import notes_of, spans_of
-from ontolink.text.tokens import DENIAL, Tokens
+from ontolink.text.tokens import DENIAL, LINE, Tokens
 
 _MOST = 0.95
 
 
 class WholeNames(NamedTuple):
-    """Which candidates are a whole name in one stretch of words.
+    """Which candidates are a whole name.
 
     Attributes:
-        spelled: In its order, or inverted and standing alone, as in "macrocephaly, progressive".
-        stated: Spelled with no word repaired, and long enough or free enough to be no accident. Or else completed by
+        spelled: Unbroken, and in its order or else inverted and standing alone, as in "macrocephaly, progressive".
+        stated: Spelled with no word repaired, and long or free enough to be no accident. Or else completed by
             the organ in a report's title.
+        completed: Any name, with a word of a heading that stands on a line above it.
     """
 
     spelled: np.ndarray
     stated: np.ndarray
+    completed: np.ndarray
 
 
 def own_names(index: Index, found: Candidates) -> np.ndarray:
@@ -35,7 +37,7 @@ def own_names(index: Index, found: Candidates) -> np.ndarray:
     return (found.features[:, COLUMN["in_order"]] > 0) & (index.tables.name_kind[found.name] <= Kind.EXACT)
 
 
-def whole_names(index: Index, found: Candidates) -> WholeNames:
+def whole_names(index: Index, tokens: Tokens, found: Candidates) -> WholeNames:
     def has(feature: str) -> np.ndarray:
         return found.features[:, COLUMN[feature]] > 0
 
@@ -47,7 +49,11 @@ def whole_names(index: Index, found: Candidates) -> WholeNames:
     inverted = whole & ~has("in_order") & alone & ~has("inner_conjunction")
     size = np.diff(found.members.offsets)
     stated = in_order & ~has("repaired") & ~has("inner_clause") & ((size > 2) | (alone & (size > 1)))
-    return WholeNames(in_order | inverted, stated | (has("exact") & has("from_topic") & has("from_title")))
+    stated |= has("exact") & has("from_topic") & has("from_title")
+    offsets, items = found.members
+    lines = np.cumsum(tokens.gap & LINE)
+    below = lines[items[offsets[:-1]]] < lines[items[offsets[1:] - 1]]
+    return WholeNames(in_order | inverted, stated, has("exact") & has("headed") & ~has("recalled") & below)
 
 
 def false_denials(tokens: Tokens, found: Candidates) -> np.ndarray:

@@ -71,21 +71,28 @@ def best_of_each(masks: SpanMasks, logits: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def longest_names(masks: SpanMasks, spelled: np.ndarray, plainly: np.ndarray) -> np.ndarray:
+def longest_names(
+    masks: SpanMasks, spelled: np.ndarray, plainly: np.ndarray, completed: np.ndarray, tree: Ancestry
+) -> np.ndarray:
     """For each candidate, the one that outranks it, or -1. The longer name is what was said.
 
     One that `spelled` a name outranks those among its own words. Where the two differ only in a side, this takes a
-    name that is spelled `plainly`, with no word repaired.
+    name that is spelled `plainly`, with no word repaired. One that its heading `completed` outranks the more general
+    candidates that have the rest of its words.
     """
     first, mask, sides, _ = masks
     unsided, outranked_by = mask & ~sides, np.full(len(first), -1)
-    for i in np.flatnonzero(spelled):
+    for i in np.flatnonzero(spelled | completed):
         for j in range(np.searchsorted(first, first[i]), len(first)):
             if first[j] - first[i] > REACH:
                 break
-            inside = overlap_of(first, mask, i, j) == _INSIDE
+            overlap = overlap_of(first, mask, i, j)
             longest = outranked_by[j] < 0 or bit_count(mask[i]) > bit_count(mask[outranked_by[j]])
-            if inside and longest and (plainly[i] or overlap_of(first, unsided, i, j) == _INSIDE):
+            if completed[i]:
+                beaten = overlap == _SAME and not completed[j] and _is_general(masks, tree, i, j)
+            else:
+                beaten = overlap == _INSIDE and (plainly[i] or overlap_of(first, unsided, i, j) == _INSIDE)
+            if beaten and longest:
                 outranked_by[j] = i
     return outranked_by
 
@@ -166,6 +173,12 @@ def resolve_overlaps(masks: SpanMasks, ranked: np.ndarray, tree: Ancestry) -> np
                 if (overlap != _CROSSING or related) and not sided:
                     won[i] = False
     return won
+
+
+@inlined
+def _is_general(masks: SpanMasks, tree: Ancestry, i: int, j: int) -> bool:
+    """Whether `j` is above `i`, or is one word alone."""
+    return masks.mask[j] == 1 or kinship_of(tree.offsets, tree.ancestors, masks.concept[i], masks.concept[j]) == ABOVE
 
 
 @inlined

@@ -9,6 +9,7 @@ from ontolink.indexer.index import Index
 from ontolink.indexer.names import Kind
 from ontolink.indexer.tables import LabelStatistics
 from ontolink.records import Note, text_at
+from ontolink.text.abbreviations import load_table
 from ontolink.training.label_statistics import label_statistics
 
 _MOST_WORDS, _LEAST_SHARE = 5, 0.4
@@ -35,9 +36,10 @@ def shippable(notes: Sequence[Note], index: Index) -> LabelStatistics:
     def bag(phrase: str) -> tuple[str, ...]:
         return tuple(sorted(map(language.stem, language.content_words(phrase))))
 
+    abbreviations = {form.lower() for form in load_table(index.manifest["ontology"]).forms}
     owners, seen, meant = defaultdict(set), Counter(), Counter()
     for name, concept, kind in zip(index.names, index.tables.name_concept, index.tables.name_kind, strict=True):
-        owners[bag(name)] |= {index.ids[concept]} if kind <= Kind.EXACT else set()
+        owners[bag(name)] |= {index.ids[concept]} if kind in (Kind.LABEL, Kind.EXACT, Kind.WRITTEN) else set()
     for phrase, count in lessons.occurrences.items():
         seen[bag(phrase)] += count
     for concept_id, phrase in lessons.pairs():
@@ -47,8 +49,12 @@ def shippable(notes: Sequence[Note], index: Index) -> LabelStatistics:
         key = bag(phrase)
         if owners[key]:
             return concept_id in owners[key]
-        plain = len(key) <= _MOST_WORDS and not re.search(r"\b\d|[<>:;()]", phrase) and len(phrase) > 2
-        plain = plain and not (len(phrase) <= 3 and phrase.lower() in index.english and not phrase.isupper())  # "sob"
+        plain = (
+            len(key) <= _MOST_WORDS
+            and not re.search(r"\b\d|[<>:;()]", phrase)
+            and len(phrase) > 2
+            and phrase.lower() not in abbreviations
+        )
         return plain and meant[concept_id, key] >= _LEAST_SHARE * seen[key]
 
     phrases: dict[str, Counter[str]] = defaultdict(Counter)

@@ -36,8 +36,8 @@ def test_it_says_what_it_built(run, tmp_path):
     assert f"{len(Index(tmp_path / 'a' / 'b').ids)} concepts" in messages
 
 
-def test_the_warm_up_runs_to_its_end():
-    assert subprocess.run([sys.executable, "-m", warmup.__name__]).returncode == 0
+def test_the_warm_up_runs_to_its_end(tmp_path):
+    assert subprocess.run([sys.executable, "-m", warmup.__name__, tmp_path]).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ def test_an_open_index_never_mixes_in_the_files_of_one_that_replaced_it(copy):
     ],
 )
 def test_tiny_and_non_english_ontologies_link(tmp_path, names, note, found):
-    linker = Linker(build_index(ontology_of(*names), tmp_path / "index").folder, "none")
+    linker = Linker(build_index(ontology_of(*names), tmp_path / "index").folder, "none", any_language=True)
     assert [linker.search(name)[0].label for name in names] == names
     assert labels(linker.link(note)) == found
 

@@ -8,6 +8,7 @@ from ontolink.files import DATA
 from ontolink.indexer.names import collect_names
 from ontolink.indexer.profile import expand, misleading_synonyms, written_phrases
 from ontolink.indexer.sources import bundled_hpo, read_ontology
+from ontolink.language import ENGLISH
 
 
 @pytest.fixture(scope="module")
@@ -50,5 +51,7 @@ def test_a_misleading_synonym_gives_way_to_a_written_phrase(hpo):
         assert set(synonyms) <= {synonym.text for synonym in hpo.concepts[concept_id].synonyms}
     asthenia_and_muscle_weakness = ["HP:0025406", "HP:0001324"]
     assert [
-        name.concept for name in collect_names(hpo, asthenia_and_muscle_weakness) if name.words == ("weakness",)
+        name.concept
+        for name in collect_names(hpo, asthenia_and_muscle_weakness, ENGLISH)
+        if name.words == ("weakness",)
     ] == [1]

@@ -53,8 +53,9 @@ def test_offsets_hold_to_the_end_of_a_long_note(toy_linker):
 
 
 @pytest.mark.parametrize("unit", ["a", "wide ", "wide, ", "A: ", "(", "-\n", "e\u0301", "ALL (", "ﷺ"], ids=ascii)
-def test_a_note_of_one_repeated_thing_is_linked(toy_linker, unit):
-    assert labels(toy_linker.link(unit * 5000 + ".\n\nShe has ataxia."))[-1] == "Ataxia"
+def test_a_note_of_one_repeated_thing_is_linked(toy_index, unit):
+    linker = Linker(toy_index, "none", any_language=True)
+    assert labels(linker.link(unit * 5000 + ".\n\nShe has ataxia."))[-1] == "Ataxia"
 
 
 def test_a_note_past_the_limit_is_refused_without_its_text(toy_linker):
