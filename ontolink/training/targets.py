@@ -67,8 +67,10 @@ def targets_of(batch: ScoredBatch, rows: np.ndarray, count_absent: bool) -> Targ
             continue
         if narrower := [m for m in here[at] if concept_id in above[m.concept_id or ""]]:
             weight = _TOO_GENERAL * any(id(m) in offered for m in narrower)
-        elif here[at]:
-            weight = 1
+        elif here[at]:  # a value often gives a narrower concept than its label
+            weight = batch.statement[rows[at]] < 0 or index.ontology.ancestors(concept_id).isdisjoint(
+                m.concept_id for m in here[at]
+            )
         else:
             implied = any(_accepts(m, concept_id) or concept_id in above[m.concept_id or ""] for m in labels)
             weight = (count_absent or plain[at]) and not implied
