@@ -32,7 +32,7 @@ class PruningLimits(NamedTuple):
     Attributes:
         sieve: Whether spans must be `promising`.
         gate: The least log odds from its shape at which a span is searched for.
-        name_gate: The same for a span whose words are a name.
+        name_gate: The same for a span whose words are a name. A long, unbroken one is always searched for.
         similarity: The least for a candidate.
         lag: How much less similar than its span's nearest a candidate may be.
         logit: The least log odds from its own words at which a candidate is more than a runner-up.
@@ -182,7 +182,9 @@ class Cascade:
         """The candidates, and their log odds, of each span that is a name or has a likely candidate."""
         blocks, block_logits = [], []
         for spans, shapes in self.proposals(tokens):
-            gates = np.where(shapes[:, COLUMN["is_name"]] > 0, self._limits.name_gate, self._limits.gate)
+            named = shapes[:, COLUMN["is_name"]] > 0
+            gates = np.where(named, self._limits.name_gate, self._limits.gate)
+            gates[named & (shapes[:, COLUMN["skipped"]] == 0) & (np.diff(spans.offsets) > 2)] = -np.inf
             passed = np.flatnonzero(self.scorer.gate(shapes) > gates)
             found = self.candidates(tokens, take(spans, passed), shapes[passed])
             logits = self.scorer.match(found.features)

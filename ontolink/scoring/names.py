@@ -41,12 +41,12 @@ def whole_names(index: Index, tokens: Tokens, found: Candidates) -> WholeNames:
     def has(feature: str) -> np.ndarray:
         return found.features[:, COLUMN[feature]] > 0
 
-    whole = has("exact") & (index.tables.name_kind[found.name] <= Kind.EXACT) & found.unbroken() & ~has("headed")
+    whole = has("exact") & (index.tables.name_kind[found.name] <= Kind.EXACT) & found.unbroken() & ~has("recalled")
     in_order = whole & has("in_order")
     for row in np.flatnonzero(in_order & has("inner_comma")):  # "did not fast, hypoglycemia" is no name
         in_order[row] = "," in index.names[found.name[row]]
     alone = ~has("left_touching") & has("right_pause")
-    inverted = whole & ~has("in_order") & alone & ~has("inner_conjunction")
+    inverted = whole & ~has("in_order") & alone & ~has("inner_conjunction") & ~has("headed")
     size = np.diff(found.members.offsets)
     stated = in_order & ~has("repaired") & ~has("inner_clause") & ((size > 2) | (alone & (size > 1)))
     stated |= has("exact") & has("from_topic") & has("from_title")
