@@ -53,9 +53,6 @@ def main():
         baselines = Baselines(model, scorer.index, scorer.search_many)
         methods = {
             "The ID from memory, unconstrained": lambda: [n.mentions for n in baselines.oracle(notes).notes],
-            "The ID from memory, under a grammar of every ID": lambda: [
-                n.mentions for n in baselines.grammar(notes, given_spans=True).notes
-            ],
             "The ID of one of five candidates, unconstrained": lambda: [
                 n.mentions for n in baselines.rag(notes, given_spans=True).notes
             ],
@@ -64,13 +61,14 @@ def main():
             ).link_batch(notes, given_spans=True),
             "No model": lambda: scorer.link_batch(notes, given_spans=True),
         }
-        print("| The model writes | Right | Invented, of the IDs written |\n|---|--:|--:|")
+        print("| The model writes | Right | Invented, of the IDs written | Retired |\n|---|--:|--:|--:|")
         for title, method in methods.items():
             ids = [mention.concept_id for (mention,) in method()]
             right = sum(found == note.mentions[0].concept_id for found, note in zip(ids, notes, strict=True))
             kinds = [baselines.reader.kind(found) for found in ids if found]
             invented = sum(kind in INVENTED for kind in kinds)
-            print(f"| {title} | {share(right, len(notes))} | {share(invented, len(kinds))} |", flush=True)
+            cells = (title, share(right, len(notes)), share(invented, len(kinds)), kinds.count("deprecated"))
+            print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 if __name__ == "__main__":
