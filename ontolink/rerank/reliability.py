@@ -16,14 +16,14 @@ from ontolink.rerank.quiz import frames, quiz_for
 from ontolink.rerank.weighing import Answered, Worth, weigh
 from ontolink.scoring.cascade import Cascade
 
-METHOD = 4
+METHOD = 5
 """Part of the cache's key. Raise it when the quiz or the fit changes."""
 
 ROUND, FEWEST = 12, 36
 """Questions that are sent together, and the fewest of each kind that a model is judged by."""
 
 _ENOUGH = 0.08
-"""The standard error of a skill at which the quiz stops."""
+"""The quiz stops when a skill is known to within this."""
 
 _EASY_TRUST = 0.5
 """The share of its weight in choosing that a model keeps from an easy quiz."""

@@ -45,7 +45,9 @@ class Worth(NamedTuple):
 
 
 def weigh(answers: Sequence[Answered], options: int, trust: float = 1.0) -> tuple[Worth, float]:
-    """The worth of such answers, and the standard error of its skill.
+    """The worth of such answers, and how far off its skill may be.
+
+    That is a standard error. For answers that earn no weight, it is the most skill that they leave plausible.
 
     Each option's log odds are fitted from retrieval alone, and then what the model adds to those. The second fit has
     the form of a vote, so the share of "none" among these answers does not carry over to notes.
@@ -68,15 +70,15 @@ def weigh(answers: Sequence[Answered], options: int, trust: float = 1.0) -> tupl
     alone, coefficients = _softmax_fit(retrieval, np.where(shown, 0, -np.inf), right)
     start = np.where(shown, retrieval @ coefficients, -np.inf)
     helped, (fitted, for_none) = _softmax_fit(np.stack([said - bias, none], axis=-1), start, right)
-    if fitted <= 0 or alone.sum() < _LEAST_GAIN:
-        return Worth(), 0.0
+    gain = alone.sum() - helped.sum()
+    if fitted <= 0 or gain < _LEAST_GAIN:
+        deviations = np.sign(fitted) * np.sqrt(2 * max(gain, 0))
+        return Worth(), float(max(deviations + 2, 0) ** 2 / 2 / max(alone.sum(), _LEAST_GAIN))
     bias[options] -= for_none / fitted
-    skill = 1 - helped.sum() / alone.sum()
+    skill = gain / alone.sum()
     apart = fitted * np.quantile([np.ptp(row[own]) for row, own in zip(said - bias, shown, strict=True)], 0.9)
     # One more answer that is sure and wrong is reckoned with, or a run of luck would look like certainty.
     error = float(np.linalg.norm([*(helped - (1 - skill) * alone), apart]) / alone.sum())
-    if alone.sum() - helped.sum() < _LEAST_GAIN:
-        return Worth(), error
     weight, reach = (round(float(trust * skill**0.5 * value), 3) for value in (fitted, apart))
     return Worth(weight, round(float(skill), 3), reach, tuple(bias.round(3).tolist())), error
 

@@ -288,7 +288,8 @@ def test_the_quiz_is_shortest_for_a_model_that_knows_nothing(index, knows):
         with FakeServer(answer, reads=reads, models=[{"id": name}]) as server, Linker(index, server.url) as linker:
             assert all((worth.skill > 0.9) == (name == "knows") for worth in linker.reliability)
             counts.append((len(server.questions), len(server.claims)))
-    assert max(counts[0]) <= 2 * FEWEST < min(counts[1]) <= max(counts[1]) < QUESTIONS
+    assert sum(counts[0]) < sum(counts[1])
+    assert max(counts[1]) < QUESTIONS
 
 
 def test_the_quiz_has_every_reading_and_true_answers_from_its_start(hpo_index, knows):

@@ -37,3 +37,12 @@ def test_a_model_that_is_always_wrong_or_never_asked_earns_nothing():
 def test_a_flawless_start_is_not_taken_for_certainty():
     early, late = (weigh(simulated(1, count, 0), 1)[1] for count in (36, 200))
     assert early > 0.2 and late < 0.08
+
+
+def test_a_middling_model_is_seldom_dismissed_on_an_unlucky_start():
+    def stopped_early(seed):
+        answers = simulated(0.75, 256, seed)
+        results = (weigh(answers[:count], 1) for count in range(36, 256, 12))
+        return next(worth for worth, error in results if error < 0.08)
+
+    assert sum(stopped_early(seed).weight > 0 for seed in range(20)) >= 19
