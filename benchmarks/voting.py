@@ -146,7 +146,7 @@ def servers(oracle):
 
 
 def ceiling(notes, index, rules):
-    batch = Cascade(index).score(notes)
+    batch = Cascade(index, thorough=True).score(notes)
     offered = defaultdict(list)
     for span, pieces in enumerate(spans_of(batch.tokens, take(batch.candidates.members, batch.bounds[:-1]))):
         for row in batch.rows_of(span)[: Settings.k]:

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
@@ -32,7 +33,7 @@ from ontolink.rerank.reading import Reading
 from ontolink.rerank.reliability import Reliability, reliability_of
 from ontolink.scoring.batch import ScoredBatch
 from ontolink.scoring.candidates import nearest_concepts
-from ontolink.scoring.cascade import Cascade
+from ontolink.scoring.cascade import USUAL, Cascade
 from ontolink.scoring.scorer import outdated
 from ontolink.text.markup import Shown, shown_text
 
@@ -193,13 +194,20 @@ class Linker:
 
     def _scored(self, notes: Sequence[Note], given_spans: bool) -> ScoredBatch:
         """The steps before the re-rankers."""
+        weak = self.reliability is not None and self.reliability.reach < -USUAL.logit
+        cascade = self._usual_cascade if weak else self._cascade
         if given_spans:
-            batch = self._cascade.score_given(notes)
+            batch = cascade.score_given(notes)
         else:
-            batch = self._cascade.score(notes, self.threshold, self._proposed(notes))
+            batch = cascade.score(notes, self.threshold, self._proposed(notes))
             batch = self._statements(batch)
         batch = self._assessment(batch)
         return self._classifier(batch)
+
+    @cached_property
+    def _usual_cascade(self) -> Cascade:
+        """That of a linker without a language model, for one whose vote could not lift what this gives up on."""
+        return Cascade(self.index, self.settings.k, self.settings.spelling, nested=self.settings.nested)
 
     def _proposed(self, notes: Sequence[Note]) -> list[list[Span]]:
         return [propose_spans(self.model, note.text) for note in notes] if self.model and self.settings.extract else []

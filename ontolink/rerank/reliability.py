@@ -53,6 +53,10 @@ class Reliability(NamedTuple):
     def skill(self) -> float:
         return max(worth.skill for worth in self)
 
+    @property
+    def reach(self) -> float:
+        return max(worth.reach for worth in self)
+
     def evidence(self, readings: Sequence[float]) -> np.ndarray:
         """The log odds that an answer to a claim adds to each of `READINGS`."""
         yes, no = self.whether.evidence(_whether(readings))

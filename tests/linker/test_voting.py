@@ -44,7 +44,7 @@ def knows(hpo_index):
 
 @pytest.fixture(scope="module")
 def alone(hpo_index):
-    return list(Linker(hpo_index.folder, "none").link_many(NOTES))
+    return list(Linker(hpo_index.folder, "reader").link_many(NOTES))
 
 
 def on_notes(server, linker, answer):
@@ -81,13 +81,16 @@ def test_the_better_a_model_is_the_more_it_weighs_and_is_asked(index, knows):
 
 def test_a_model_that_knows_overrules_the_scorer(index, knows):
     text = "He has a weak grip."
-    (usual,) = Linker(index, "none").link(text)
-    other = usual.candidates[1].label
+    (usual,) = Linker(index, "reader").link(text)
 
     def answer(mention, sentence, options):
         return options.index(other) if mention == usual.text else None
 
     with FakeServer(knows) as server, Linker(index, server.url) as linker:
+        linker.link(text)
+        offered = next(options for mention, _, options in server.questions[::-1] if mention == usual.text)
+        other = next(option for option in offered if option != usual.label)
+        linker.usage.clear()
         on_notes(server, linker, answer)
         (found,) = linker.link(text)
         assert (found.label, found.spans, found.decided_by) == (other, usual.spans, "model")
@@ -99,7 +102,7 @@ def test_a_model_that_knows_overrules_the_scorer(index, knows):
 
 
 def test_agreement_raises_the_score_and_is_no_change(index, knows):
-    (usual,) = Linker(index, "none").link("She has ataxia.")
+    (usual,) = Linker(index, "reader").link("She has ataxia.")
     with FakeServer(knows) as server, Linker(index, server.url) as linker:
         (found,) = linker.link("She has ataxia.")
     assert (found.label, found.decided_by, linker.usage["changed"]) == ("Ataxia", "scorer", 0)
@@ -271,7 +274,7 @@ def test_a_bare_no_makes_no_finding_absent(index, knows):
 
 def test_a_promising_span_below_the_threshold_is_asked_about_and_lifted(index, knows):
     text = "Today there is ataxia."
-    assert Linker(index, threshold=0.995).link(text) == []
+    assert Linker(index, "reader", threshold=0.995).link(text) == []
     with FakeServer(reads=by_frames(knows)) as server, Linker(index, server.url, threshold=0.995) as linker:
         assert outcomes(linker.link(text)) == [("Ataxia", "present", "patient", "model")]
 
