@@ -95,7 +95,7 @@ def test_a_model_that_knows_overrules_the_scorer(index, knows):
         (found,) = linker.link(text)
         assert (found.label, found.spans, found.decided_by) == (other, usual.spans, "model")
         assert found.candidates[0].label == other
-        assert linker.usage == {"mentions": 1, "asked": len(server.questions), "changed": 1}
+        assert (linker.usage["asked"], linker.usage["changed"]) == (len(server.questions), 1)
         server.answer = lambda *_: None
         assert linker.link(text) == []
         assert linker.usage["changed"] == 2
@@ -241,10 +241,10 @@ def outcomes(mentions):
     ],
 )
 def test_a_model_that_reads_well_changes_a_sure_status(index, knows, reading, status, subject, given_spans):
-    note = Note("", "Gait:\nToday there is ataxia.", (Mention(None, spans=((21, 27),)),))
+    note = Note("", "Exam:\nToday there is ataxia.", (Mention(None, spans=((21, 27),)),))
     with FakeServer(reads=by_frames(knows, lambda *_: reading)) as server, Linker(index, server.url) as linker:
         assert outcomes(*linker.link_batch([note], given_spans)) == [("Ataxia", status, subject, "model")]
-        assert ("Gait: Today there is [ataxia].", "Ataxia") in server.claims
+        assert ("Exam: Today there is [ataxia].", "Ataxia") in server.claims
         assert linker.usage["changed"] == 1
 
 

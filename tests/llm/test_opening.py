@@ -11,7 +11,7 @@ from ontolink.llm import CPU_MODEL, Question, open_model
 from ontolink.llm.weights import locate
 from tests.fake_server import FakeServer
 
-pytestmark = pytest.mark.usefixtures("embedded")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("embedded")]
 QUESTIONS = [Question("fits", "He had fits. " * n, ("Fever", "Seizure")) for n in range(1, 30)]
 
 
@@ -95,3 +95,10 @@ def test_a_model_with_a_shard_missing_is_not_complete(tiny_model, tmp_path):
         locate(str(folder))
     (folder / "two.safetensors").touch()
     assert locate(str(folder)) == folder
+
+
+def test_a_large_model_answers_nearly_alike_in_bfloat16(tiny_model, monkeypatch):
+    exact = open_model(tiny_model).choose(QUESTIONS[:3])
+    monkeypatch.setattr("ontolink.llm.network.LARGE_BYTES", 0)
+    monkeypatch.setattr("ontolink.llm.network.cpu_has_bfloat16", lambda: True)
+    assert exact != open_model(tiny_model).choose(QUESTIONS[:3]) == [pytest.approx(own, abs=0.1) for own in exact]

@@ -11,7 +11,7 @@ from ontolink.errors import InputError, ModelError
 from ontolink.llm import Question, open_model
 from ontolink.llm.tuning import tune_choices, tune_texts
 
-pytestmark = pytest.mark.usefixtures("embedded")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("embedded")]
 OPTIONS = ("Fever", "Rash")
 EXAMPLES = [(Question(word, word, OPTIONS), answer) for answer, word in enumerate(["hot", "spots", "tall"])]
 
