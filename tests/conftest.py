@@ -17,6 +17,12 @@ from tests.systems import WINDOWS
 TOY = Path(__file__).parent / "toy.obo"
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "hpo_index" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """No test reads or fills the user's own cache. ONTOLINK_TEST_CACHE keeps the HPO index between runs."""

@@ -12,7 +12,7 @@ from tests.conftest import TOY
 from tests.marked import labels, ward_notes
 from tests.systems import is_private
 
-pytestmark = pytest.mark.usefixtures("quick_builds")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_builds")]
 
 
 @pytest.fixture

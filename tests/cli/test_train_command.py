@@ -15,7 +15,7 @@ from tests.llm.conftest import embedded, tiny_model  # noqa: F401
 from tests.marked import labels, marked_note, ward_notes
 from tests.systems import is_private
 
-pytestmark = pytest.mark.usefixtures("quick_builds")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_builds")]
 SLANG = "Has wobblies and zonking out."
 
 

@@ -140,6 +140,8 @@ from ontolink.linker.corpus.run import link_corpus
 from ontolink.linker.settings import Settings
 from ontolink.store import Store
 
+pytestmark = pytest.mark.slow
+
 batches.MAX_NOTES, journal.SAVE_SECONDS, done = 10, 0, []
 
 def progress(count):

@@ -10,6 +10,8 @@ from ontolink.llm import CPU_MODEL
 from ontolink.store import Store
 from tests.systems import is_private
 
+pytestmark = pytest.mark.slow
+
 
 def by_setting(runs):
     return {(run["setting"], run["task"]): run["metrics"] for run in runs}
@@ -35,7 +37,6 @@ class Page(HTMLParser):
         self.text += data
 
 
-@pytest.mark.slow
 def test_each_setting_is_scored_on_what_the_model_wrote(command, gold, server):
     runs = by_setting(command("experiment", gold, "--model", server.url, "--json"))
     assert len(runs) == 13
@@ -157,7 +158,6 @@ def test_an_experiment_that_cannot_run_is_refused(command, gold, arguments, mess
     assert message in command("experiment", gold, *arguments, status=1).err
 
 
-@pytest.mark.slow
 def test_each_cell_of_a_grid_is_a_run(command, gold, server):
     grid = {"model": ["none", server.url], "constraint": ["none"], "k": [2], "encoder": ["fitted"], "typos": [0, 1]}
     Path("grid.toml").write_text("\n".join(f"{name} = {json.dumps(values)}" for name, values in grid.items()))
@@ -171,7 +171,6 @@ def test_each_cell_of_a_grid_is_a_run(command, gold, server):
     assert "Ablation: gold" in Page("report.html").text
 
 
-@pytest.mark.slow
 def test_a_real_model_under_the_grammar_writes_only_real_ids(command, gold):
     arguments = ("--model", CPU_MODEL, "--setting", "grammar", "--task", "spans", "--limit", 1, "--json")
     (run,) = command("experiment", gold, *arguments)
@@ -179,7 +178,6 @@ def test_a_real_model_under_the_grammar_writes_only_real_ids(command, gold):
     assert kinds["right"]["n"] + kinds["real_but_wrong"]["n"] == 2
 
 
-@pytest.mark.slow
 def test_phenoid_learns_its_training_notes(command, gold):
     runs = by_setting(
         command(
@@ -211,7 +209,6 @@ def test_the_study_of_a_served_model_leaves_out_tokens_and_tuning(command, gold,
     assert study["overall"] == {"n": 3, "before": approx(1 / 3), "ours": 1, "chi_square": None}
 
 
-@pytest.mark.slow
 def test_tuning_teaches_a_real_model_an_id(command, gold):
     arguments = ("--model", CPU_MODEL, "--limit", 1, "--samples", 1, "--epochs", 12, "--report", "report.html")
     study = command("knowledge", gold, *arguments, "--json")

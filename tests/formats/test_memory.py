@@ -5,6 +5,8 @@ import pytest
 from ontolink.formats import read_notes, write_results
 from ontolink.records import Mention, Note
 
+pytestmark = pytest.mark.slow
+
 
 def notes(count):
     mentions = (Mention("HP:1", "Seizure", ((0, 4),), "Fits"),)

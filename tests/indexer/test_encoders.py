@@ -11,7 +11,7 @@ from ontolink.language import ENGLISH
 from ontolink.training.train import train
 from tests.marked import labels, ward_notes
 
-pytestmark = pytest.mark.usefixtures("quick_builds")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_builds")]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 PHRASES = ["small head", "", "Abnormality of the eye", "of the", "ﬁnger's naïve tremor", "seizure"]
 NOTE = "He has a small head and ataxia. There is iron deficiency anemia."

@@ -16,6 +16,8 @@ from ontolink.text import tokenizer
 from tests.fake_server import FakeServer, completion
 from tests.linker.answers import by_synonyms
 
+pytestmark = pytest.mark.slow
+
 quick = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 
 VOCABULARY = (
