@@ -55,7 +55,7 @@ def restored_names(speller: Speller, ontology: Ontology, path: Path) -> float:
 
 
 def typo_sets(counts: Counter[str], running: list[str], real: Path | None) -> dict[str, list[tuple[str, str]]]:
-    """Candidates of word and typo. Words are drawn as often as the articles use them, or evenly for the stress test."""
+    """Pairs of word and typo. Words are drawn as often as the articles use them, or evenly for the stress test."""
     rng = random.Random(1)
     used = rng.choices([word for word in running if word in counts and len(word) >= 5], k=SAMPLE)
     listed = rng.choices([word for word in counts if len(word) >= 5], k=SAMPLE)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -74,8 +73,7 @@ class Linker:
         self._reliabilities: dict[str, Reliability] = {}
         self.model = opened or model_for(self.settings, self.index, self.notices)
         self._own_model = None if opened else self.model
-        k, spelling, fast, nested = attrgetter("k", "spelling", "fast", "nested")(self.settings)
-        self._cascade = Cascade(self.index, k, spelling, fast, nested, thorough=self.model is not None)
+        self._cascade = self._new_cascade(thorough=False)
         self.reader = reader_for(self.settings, self.index)
         self._classifier = Classifier.load(self.index.model_file(CLASSIFIER))
         self._statements = Statements(self.index, self.settings.never_link)
@@ -194,8 +192,8 @@ class Linker:
 
     def _scored(self, notes: Sequence[Note], given_spans: bool) -> ScoredBatch:
         """The steps before the re-rankers."""
-        weak = self.reliability is not None and self.reliability.reach < -USUAL.logit
-        cascade = self._usual_cascade if weak else self._cascade
+        strong = self.model is not None and (self.reliability is None or self.reliability.reach >= -USUAL.logit)
+        cascade = self._thorough_cascade if strong else self._cascade
         if given_spans:
             batch = cascade.score_given(notes)
         else:
@@ -205,9 +203,13 @@ class Linker:
         return self._classifier(batch)
 
     @cached_property
-    def _usual_cascade(self) -> Cascade:
-        """That of a linker without a language model, for one whose vote could not lift what this gives up on."""
-        return Cascade(self.index, self.settings.k, self.settings.spelling, nested=self.settings.nested)
+    def _thorough_cascade(self) -> Cascade:
+        """For a language model whose vote could lift the candidates that the usual one gives up on."""
+        return self._new_cascade(thorough=True)
+
+    def _new_cascade(self, thorough: bool) -> Cascade:
+        own = self.settings
+        return Cascade(self.index, own.k, own.spelling, own.fast, own.nested, thorough)
 
     def _proposed(self, notes: Sequence[Note]) -> list[list[Span]]:
         return [propose_spans(self.model, note.text) for note in notes] if self.model and self.settings.extract else []

@@ -27,12 +27,10 @@ class Reading:
         for batch in batches:
             rows = risky_rows(batch)
             said = np.array(self.reader.judge(claims_for(batch, rows))).reshape(len(rows), len(READINGS))
-            read = with_readings(
-                batch, rows, softmax(joined(self.reader.weights.joining, said, readings_of(batch, rows)))
-            )
-            changed = np.union1d(
-                np.setxor1d(batch.resolve_overlaps(), read.resolve_overlaps()), np.flatnonzero(read.decided_by_model)
-            )
+            readings = softmax(joined(self.reader.weights.joining, said, readings_of(batch, rows)))
+            read = with_readings(batch, rows, readings)
+            dropped = np.setdiff1d(batch.resolve_overlaps(), read.resolve_overlaps())
+            changed = np.union1d(dropped, np.flatnonzero(read.decided_by_model))
             self.usage.update(read=len(rows), read_changed=len(np.unique(batch.candidates.span[changed])))
             yield read
 

@@ -30,7 +30,7 @@ class Network(NamedTuple):
     b3: np.ndarray
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        """Log logits. A row's result does not depend on the other rows, as it might through BLAS."""
+        """Log odds. A row's result does not depend on the other rows, as it might through BLAS."""
         return _forward(features, *self)
 
 

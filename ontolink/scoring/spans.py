@@ -149,7 +149,7 @@ def promising(
     for s in range(len(kept)):
         lo, hi = offsets[s], offsets[s + 1]
         headed = sentence[items[lo]] != sentence[items[hi - 1]]
-        members = tied = skipped = barred = 0  # the masks count back from the latest word, as cooccurrence do
+        members = tied = skipped = barred = 0  # the masks count back from the latest word, as its cooccurrence does
         best = shares = np.float32(0)
         for a in range(lo, hi):
             at = items[a]

@@ -38,7 +38,7 @@ MOST_CHARS = 1_500_000
 
 
 class Report(NamedTuple):
-    """Candidates are before and after training, on notes that what is measured did not learn from."""
+    """Pairs are before and after training, on notes that what is measured did not learn from."""
 
     notes: int
     labels: int
