@@ -21,6 +21,8 @@ from ontolink.store import Store
 from tests.fake_server import FakeServer, random_option
 from tests.systems import posix_only
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def out(tmp_path):
@@ -139,8 +141,6 @@ from ontolink.linker.corpus import batches, journal
 from ontolink.linker.corpus.run import link_corpus
 from ontolink.linker.settings import Settings
 from ontolink.store import Store
-
-pytestmark = pytest.mark.slow
 
 batches.MAX_NOTES, journal.SAVE_SECONDS, done = 10, 0, []
 
