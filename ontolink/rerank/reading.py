@@ -36,11 +36,16 @@ class Reading:
 
 
 def risky_rows(batch: ScoredBatch) -> np.ndarray:
-    """The reader is not asked about measured values or misspelt words: it can neither compare numbers nor repair."""
+    """The reader is not asked about measured values or misspelt words: it can neither compare numbers nor repair.
+
+    Nor is it asked where a cue affirms a finding, as in "not seizure-free", which it would take for a denial.
+    """
+    rules = batch.context.rules
+    affirmed = np.append((rules.status == 0) & (rules.cue[:, 1] > 0), False)[batch.context.place]
     offsets, items = batch.candidates.members
     repaired = np.diff(np.append(0, np.cumsum(batch.tokens.trust[items] < 1))[offsets]) > 0
     outranked = np.append(batch.score >= 1 - LEAST_SCORE, False)[batch.outranked_by]
-    askable = batch.eligible & (batch.statement < 0) & ~repaired & ~outranked & (batch.score >= LEAST_SCORE)
+    askable = batch.eligible & (batch.statement < 0) & ~repaired & ~affirmed & ~outranked & (batch.score >= LEAST_SCORE)
     return np.flatnonzero(askable & (risk(batch) >= LEAST_RISK))
 
 

@@ -62,7 +62,8 @@ LINES = {
         "No {seizures} since age 4. {Juvenile polyps}.",
     ],
     "past": [
-        "History of {asthma|past} and {gout|past}. Her {reflux|past} has resolved. Previous {stroke|past}.",
+        "Past history of {asthma|past} and {gout|past}. Her {reflux|past} has resolved. Previous {stroke|past}.",
+        "History of {eczema}.",
         "Repaired {cleft lip|past}. He used to have {migraine|past}. {Eczema|past} as a child.",
         "A 3-day history of {cough}. He has {asthma}. {Seizures} have not resolved. No history of {gout}.",
         "History of {asthma}, still active. A long history of {cough}.",

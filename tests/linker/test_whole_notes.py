@@ -84,6 +84,11 @@ def test_a_word_is_not_read_as_its_opposite_or_its_homonym(linker, text):
     assert present.isdisjoint({"Fever", "Elevated circulating alkaline phosphatase concentration", "Seizure"})
 
 
+@pytest.mark.parametrize("text", ["He is not seizure-free.", "She is not pain free.", "He is not without pain."])
+def test_a_double_negative_is_present(linker, text):
+    assert [mention.status for mention in linker.link(text)] == ["present"]
+
+
 def test_a_given_span_that_holds_its_denial(linker):
     note = Note(
         "", "She has no seizures. Has no speech.", tuple(Mention(None, spans=(s,)) for s in ((8, 19), (25, 34)))
